@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { launchChromium, listen } from "../test/support/browser.js";
 import { root } from "./stamps.js";
 
-const { systemEnvironment } = await import("../dist/esm/issuing/runtime/environment.js");
+const { systemEnvironment } = await import("../dist/esm/waiting/environment.js");
 const { hapaxOn } = await import("../dist/esm/issuing/hapax.js");
 const { Registry } = await import("../dist/esm/issuing/registry.js");
 const { createHandler } = await import("../dist/esm/server/index.js");

@@ -1,15 +1,12 @@
 export { type ErrorCode, HapaxError } from "./errors.js";
+export type { HapaxEvent } from "./events.js";
 export * from "./formats/index.js";
 export type { Reading } from "./formats/reading.js";
 export type {
-  Block,
   CallOptions,
   Code,
   CodeOptions,
-  Counter,
-  Finding,
   GeneratorStatus,
-  HapaxEvent,
   HapaxOptions,
   Sequence,
   SequenceOptions,
@@ -17,9 +14,12 @@ export type {
   SerialOptions,
   Snowflake,
   SnowflakeOptions,
-  Store,
   Versions,
   VersionsOptions,
 } from "./issuing/index.js";
-export { createHapax, type Hapax, type LocalSnowflakeOptions, localSnowflake, stripes } from "./issuing/index.js";
+export { createHapax, type Hapax, type LocalSnowflakeOptions, localSnowflake } from "./issuing/index.js";
 export type { ParsedSerial } from "./patterns/template.js";
+export type { Block } from "./records/block.js";
+export type { Counter } from "./records/counter.js";
+export type { Finding, Store } from "./records/store.js";
+export { stripes } from "./records/stripes.js";

@@ -10,7 +10,8 @@ const ROWS = [
   ["base"],
   ["encodings"],
   ["formats"],
-  ["patterns"],
+  ["patterns", "waiting"],
+  ["records"],
   ["issuing", "public-id", "typed", "gapless"],
   ["stores", "client", "testing", "index"],
   ["admin", "sql"],
@@ -23,6 +24,8 @@ const ANY_RUNTIME = [
   "encodings",
   "formats",
   "patterns",
+  "waiting",
+  "records",
   "issuing",
   "public-id",
   "typed",
@@ -53,15 +56,10 @@ test("issuing/ has one door", () => {
   expect([...new Set(entries.map(({ to }) => to))]).toEqual(["issuing/index"]);
 });
 
-test("in issuing/, kinds stand on storage and storage on the runtime, and no kind imports another", () => {
-  const roomOf = (path) => ["runtime", "storage", "kinds", undefined].indexOf(/^issuing\/(\w+)\//.exec(path)?.[1]);
+test("no kind imports another", () => {
   const kindOf = (path) => /^issuing\/kinds\/(?!counting)(\w+)\//.exec(path)?.[1];
   const inside = local.filter(({ file, to }) => layerOf(file) === "issuing" && layerOf(to) === "issuing");
-  const namesKinds = (file) => roomOf(file) === 3 || file === "issuing/kinds/list.ts";
-  const wrong = inside.filter(
-    ({ file, to }) =>
-      roomOf(to) < 0 || roomOf(to) > roomOf(file) || (kindOf(to) && kindOf(to) !== kindOf(file) && !namesKinds(file)),
-  );
+  const wrong = inside.filter(({ file, to }) => kindOf(file) && kindOf(to) && kindOf(to) !== kindOf(file));
   expect(inside.length).toBeGreaterThan(100);
   expect(wrong).toEqual([]);
 });

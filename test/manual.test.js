@@ -10,7 +10,7 @@ const TROUBLESHOOTING = "docs/guides/troubleshooting.md";
 
 // Its type makes this table hold every code of the library and of the service.
 const codes = Object.keys(HTTP_STATUS);
-const eventSource = readFileSync(new URL("../src/issuing/runtime/events.ts", import.meta.url), "utf8");
+const eventSource = readFileSync(new URL("../src/events.ts", import.meta.url), "utf8");
 const events = /\btype:([^;]+);/.exec(eventSource)[1].match(/[\w-]+/g);
 
 const entries = new Map(

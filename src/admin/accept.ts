@@ -1,7 +1,8 @@
 // Ending `store-changed` without raising anything: nothing was lost, or the store is meant to be a clone.
 import { HapaxError } from "../errors.js";
-import { type Json, keys, kindNamed, nameIn, parseEntry, type Registry } from "../issuing/index.js";
+import { kindNamed, parseEntry, type Registry } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
+import { type Json, keys, nameIn } from "../records/record.js";
 import { show } from "../text.js";
 import { checkSwitches, readIdentity, updateSpace } from "./identity.js";
 import { parseDefinitionFields } from "./recover/marks.js";

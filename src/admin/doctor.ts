@@ -1,5 +1,7 @@
 import { HapaxError } from "../errors.js";
-import { barrierOf, keys, kindNamed, type Registry, readClock } from "../issuing/index.js";
+import { kindNamed, type Registry, readClock } from "../issuing/index.js";
+import { barrierOf } from "../records/barrier.js";
+import { keys } from "../records/record.js";
 import { show, suggest } from "../text.js";
 import { readIdentity } from "./identity.js";
 import { nameBatches } from "./names.js";

@@ -1,4 +1,6 @@
-import { BUILT_IN_NAMES, checkName, type Entry, type Registry, readEntry, unknownGenerator } from "../issuing/index.js";
+import { type Entry, type Registry, readEntry } from "../issuing/index.js";
+import { unknownGenerator } from "../records/definition-cache.js";
+import { BUILT_IN_NAMES, checkName } from "../records/names.js";
 import { suggest } from "../text.js";
 import { nameBatches } from "./names.js";
 

@@ -1,6 +1,7 @@
 // Whether the store is still the one that was last known to have lost nothing.
-import type { Registry, SpaceRecord } from "../issuing/index.js";
+import type { Registry } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
+import type { SpaceRecord } from "../records/space.js";
 
 export interface Standing {
   own: SpaceRecord | undefined;

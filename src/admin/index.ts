@@ -1,15 +1,9 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import type { Inspection } from "../formats/inspect.js";
-import {
-  type Count,
-  type GeneratorKind,
-  type HapaxOptions,
-  type RaiseTarget,
-  Registry,
-  type Store,
-} from "../issuing/index.js";
+import { type Count, type GeneratorKind, type HapaxOptions, type RaiseTarget, Registry } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
+import type { Store } from "../records/store.js";
 import { type AcceptOptions, type AcceptResult, accept } from "./accept.js";
 import { type CreateOptions, type CreateResult, create } from "./create.js";
 import { type DoctorResult, doctor } from "./doctor.js";

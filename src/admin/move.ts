@@ -1,17 +1,9 @@
 // Moving every name to another store. At no moment can both stores grant: the source is sealed for good before the
 // marks are read, and the target's definitions stay sealed until every mark is there.
 import { HapaxError } from "../errors.js";
-import {
-  fieldsOf,
-  type Json,
-  keys,
-  nameIn,
-  type Registry,
-  type Seal,
-  type SpaceRecord,
-  type Stored,
-  sealedError,
-} from "../issuing/index.js";
+import type { Registry } from "../issuing/index.js";
+import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored, sealedError } from "../records/record.js";
+import type { SpaceRecord } from "../records/space.js";
 import { printable, show } from "../text.js";
 import { type Found, forEachRecord, type OnProgress, rewrite, sealed, unsealed } from "./seal.js";
 

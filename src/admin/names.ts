@@ -1,7 +1,10 @@
 // Choosing generators by name or by pattern.
 import { HapaxError } from "../errors.js";
-import { checkName, keys, type Registry, unknownGenerator } from "../issuing/index.js";
+import type { Registry } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
+import { unknownGenerator } from "../records/definition-cache.js";
+import { checkName } from "../records/names.js";
+import { keys } from "../records/record.js";
 import { show } from "../text.js";
 
 /** So many names are sorted and held at once. */

@@ -1,14 +1,8 @@
 // Which snowflakes can issue equal IDs. Each name is an ID space of its own, and nothing keeps two of them apart.
 import { type Layout, tickAt, timeOfTick } from "../formats/layout.js";
-import {
-  decodeRecord,
-  keys,
-  layoutOf,
-  parseEntry,
-  parseWorkers,
-  type Records,
-  type SnowflakeDefinition,
-} from "../issuing/index.js";
+import { layoutOf, parseEntry, parseWorkers, type SnowflakeDefinition } from "../issuing/index.js";
+import { decodeRecord, keys } from "../records/record.js";
+import type { Records } from "../records/records.js";
 
 export interface Snowflake {
   name: string;

@@ -1,12 +1,7 @@
-import {
-  kindNamed,
-  parseCountRecord,
-  type Raised,
-  type RaiseTarget,
-  type Registry,
-  roomFrom,
-} from "../issuing/index.js";
+import { kindNamed, type Raised, type RaiseTarget, type Registry } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import { parseCountRecord } from "../records/record-source.js";
+import { roomFrom } from "../records/source.js";
 import { entryOf } from "./entry.js";
 
 export type RaiseResult = Raised & { name: string };

@@ -1,6 +1,7 @@
 import { HapaxError } from "../errors.js";
-import { type Registry, readClock, sealedError } from "../issuing/index.js";
+import { type Registry, readClock } from "../issuing/index.js";
 import { type BigInput, checkOptionNames, invalidOption, toBigInt, toInteger } from "../options.js";
+import { sealedError } from "../records/record.js";
 import { messageOf, printable } from "../text.js";
 import { checkSwitches, readIdentity, updateSpace } from "./identity.js";
 import { Selection } from "./names.js";

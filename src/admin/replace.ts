@@ -3,14 +3,13 @@ import {
   type AnyDefinition,
   type Entry,
   type GeneratorKind,
-  keys,
   kindNamed,
-  NEW_NAME_WARNING,
   parseEntry,
   type Registry,
-  STORE_COUNTER,
-  sealedError,
 } from "../issuing/index.js";
+import { STORE_COUNTER } from "../records/counter.js";
+import { NEW_NAME_WARNING } from "../records/definition.js";
+import { keys, sealedError } from "../records/record.js";
 import { show } from "../text.js";
 import { marksOf, rewrite, sealed, unsealed } from "./seal.js";
 

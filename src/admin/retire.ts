@@ -1,13 +1,7 @@
-import {
-  checkName,
-  type GeneratorKind,
-  type Json,
-  keys,
-  parseEntry,
-  type Registry,
-  sealedError,
-  unknownGenerator,
-} from "../issuing/index.js";
+import { type GeneratorKind, parseEntry, type Registry } from "../issuing/index.js";
+import { unknownGenerator } from "../records/definition-cache.js";
+import { checkName } from "../records/names.js";
+import { type Json, keys, sealedError } from "../records/record.js";
 import { type Found, forEachRecord, marksOf, type OnProgress, rewrite, sealed, unsealed } from "./seal.js";
 
 export interface RetireResult {

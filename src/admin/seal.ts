@@ -1,13 +1,7 @@
 // Setting and lifting seals. Every step reads first, so an operation that is cut short can be run again.
-import {
-  fieldsOf,
-  type GeneratorKind,
-  type Json,
-  kindNamed,
-  type Registry,
-  type Seal,
-  type Stored,
-} from "../issuing/index.js";
+
+import { type GeneratorKind, kindNamed, type Registry } from "../issuing/index.js";
+import { fieldsOf, type Json, type Seal, type Stored } from "../records/record.js";
 
 /** Told how many records a long run has got through. */
 export type OnProgress = (records: number) => void;

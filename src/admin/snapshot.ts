@@ -1,6 +1,7 @@
 import { isoTime } from "../formats/time.js";
-import { fieldsOf, keys, type Registry } from "../issuing/index.js";
+import type { Registry } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import { fieldsOf, keys } from "../records/record.js";
 import { isMarkKey, MarkReader, parseDefinitionFields } from "./recover/marks.js";
 import { SnapshotWriter } from "./recover/snapshot-file.js";
 import type { OnProgress } from "./seal.js";

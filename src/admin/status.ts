@@ -1,6 +1,7 @@
 import { HapaxError } from "../errors.js";
-import { type Count, kindNamed, type Registry, type Survey, sealedError } from "../issuing/index.js";
+import { type Count, kindNamed, type Registry, type Survey } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
+import { sealedError } from "../records/record.js";
 import { show } from "../text.js";
 import { entryOf } from "./entry.js";
 import { isPattern, nameBatches, Selection } from "./names.js";

@@ -1,5 +1,7 @@
 // Surveys of many names in linear time. On some engines a listing costs as much as the whole store, whatever its prefix.
-import { fieldsOf, KINDS, nameIn, type Registry, type Survey, survey } from "../issuing/index.js";
+
+import { KINDS, type Registry, type Survey, survey } from "../issuing/index.js";
+import { fieldsOf, nameIn } from "../records/record.js";
 import { entryOf } from "./entry.js";
 import { MarkReader, type Window } from "./recover/marks.js";
 import { forEachRecord } from "./seal.js";

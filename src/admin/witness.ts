@@ -1,13 +1,8 @@
 import { HapaxError } from "../errors.js";
-import {
-  fieldsOf,
-  type Json,
-  keys,
-  type Registry,
-  type SpaceRecord,
-  type Stored,
-  whichIsBehind,
-} from "../issuing/index.js";
+import type { Registry } from "../issuing/index.js";
+import { fieldsOf, type Json, keys, type Stored } from "../records/record.js";
+import type { SpaceRecord } from "../records/space.js";
+import { whichIsBehind } from "../records/witness.js";
 import { printable } from "../text.js";
 import { type Found, forEachRecord, type OnProgress, rewrite } from "./seal.js";
 

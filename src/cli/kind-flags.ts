@@ -1,8 +1,9 @@
 // Flags from the descriptions of a kind's options.
 import { type Command, Option } from "commander";
-import { definitionRows, type OptionSpec, optionsOfAll, STORE_COUNTER } from "../issuing/index.js";
+import { definitionRows, type OptionSpec, optionsOfAll } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
 import type { PartRules } from "../patterns/parts.js";
+import { STORE_COUNTER } from "../records/counter.js";
 import { flagOf } from "./other-flags.js";
 
 type Pairs = Record<string, string>;

@@ -1,5 +1,8 @@
 import type { HapaxError } from "../errors.js";
-import { type Ask, type Block, exhausted, Numbers, type Surroundings } from "../issuing/index.js";
+import { exhausted, Numbers } from "../issuing/index.js";
+import type { Block } from "../records/block.js";
+import type { Surroundings } from "../records/context.js";
+import type { Ask } from "../records/source.js";
 import type { Servers } from "./servers.js";
 
 /** The most that a server gives in one request. */

@@ -1,17 +1,13 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { HapaxError } from "../errors.js";
+import { createReporter } from "../events.js";
 import {
   type CallOptions,
   checkCount,
-  checkName,
-  closedError,
-  createReporter,
-  Gate,
   type GeneratorKind,
   type Hapax,
   type IdTypes,
   isPassedOn,
-  isWorkerd,
   KIND_OPTIONS,
   type NumberAs,
   type Numbers,
@@ -21,12 +17,15 @@ import {
   type Sequence,
   type Snowflake,
   sequenceGenerator,
-  systemEnvironment,
-  Turns,
   type Versions,
 } from "../issuing/index.js";
 import { checkOptionNames, invalidOption, toChoice, toInteger } from "../options.js";
+import { checkName } from "../records/names.js";
 import { show } from "../text.js";
+import { isWorkerd, systemEnvironment } from "../waiting/environment.js";
+import { closedError } from "../waiting/failures.js";
+import { Gate } from "../waiting/semaphore.js";
+import { Turns } from "../waiting/turns.js";
 import { remoteNumbers } from "./blocks.js";
 import { CLIENT_OPTIONS, type ClientOptions, checkToken, toServerUrls } from "./options.js";
 import { Queue } from "./queue.js";

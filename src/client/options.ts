@@ -1,5 +1,5 @@
 import { HapaxError } from "../errors.js";
-import type { HapaxEvent } from "../issuing/index.js";
+import type { HapaxEvent } from "../events.js";
 import { invalidOption } from "../options.js";
 import { withoutUrlSecrets } from "../text.js";
 import type { Fetch } from "./servers.js";

@@ -1,5 +1,8 @@
 import type { HapaxError } from "../errors.js";
-import { type CallOptions, type Outcome, Supply, type Surroundings } from "../issuing/index.js";
+import type { CallOptions } from "../issuing/index.js";
+import type { Surroundings } from "../records/context.js";
+import type { Outcome } from "../waiting/pacer.js";
+import { Supply } from "../waiting/refill.js";
 import type { Servers } from "./servers.js";
 
 /** Small enough that a slow layout can answer within a try's deadline. */

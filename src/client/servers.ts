@@ -1,7 +1,9 @@
 import { type ErrorCode, HapaxError } from "../errors.js";
-import type { StoreCalls, Surroundings } from "../issuing/index.js";
-import { closedError, deadline } from "../issuing/index.js";
+import type { Surroundings } from "../records/context.js";
 import { messageOf, printable, show, withoutUrlSecrets } from "../text.js";
+import { deadline } from "../waiting/environment.js";
+import { closedError } from "../waiting/failures.js";
+import type { StoreCalls } from "../waiting/turns.js";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 

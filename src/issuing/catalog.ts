@@ -1,14 +1,14 @@
 // Stored definitions and figures, read without declaring or reserving anything.
 import { HapaxError } from "../errors.js";
+import { parseDefinition, reconcile, withoutKey } from "../records/definition.js";
+import { type DefinitionRecord, parseDefinitionRecord } from "../records/definition-cache.js";
+import { builtInKind } from "../records/names.js";
+import { type Json, keys, sealedError, tooNew } from "../records/record.js";
+import type { Records } from "../records/records.js";
 import { show } from "../text.js";
 import { checkScope } from "./kinds/counting/scopes.js";
 import type { Figures, OpenWindows } from "./kinds/kind.js";
 import { type AnyDefinition, type GeneratorKind, KINDS, kindNamed } from "./kinds/list.js";
-import { parseDefinition, reconcile, withoutKey } from "./storage/definition.js";
-import { builtInKind } from "./storage/names.js";
-import { type DefinitionRecord, parseDefinitionRecord } from "./storage/pin.js";
-import { type Json, keys, sealedError, tooNew } from "./storage/record.js";
-import type { Records } from "./storage/records.js";
 
 export type Entry = DefinitionRecord<AnyDefinition>;
 

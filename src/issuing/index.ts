@@ -34,40 +34,5 @@ export { type LocalSnowflakeOptions, localSnowflake, rewindLocalSnowflakes } fro
 export type { VersionsOptions } from "./kinds/versions/definition.js";
 export type { Versions } from "./kinds/versions/issuer.js";
 export { type AnyIssuer, type GeneratorStatus, type HapaxOptions, Registry, statusOf } from "./registry.js";
-export { deadline, isWorkerd, systemEnvironment } from "./runtime/environment.js";
-export { createReporter, type HapaxEvent } from "./runtime/events.js";
-export { asHapaxError, closedError } from "./runtime/failures.js";
-export { Gate } from "./runtime/gate.js";
-export type { Outcome } from "./runtime/pacer.js";
-export { retrying } from "./runtime/retry.js";
-export { type Block, drain, FORMS, type Form, Run } from "./runtime/run.js";
-export { Supply } from "./runtime/supply.js";
-export { type StoreCalls, Turns } from "./runtime/turns.js";
-export { barrierOf, shutOut } from "./storage/barrier.js";
-export type { Surroundings } from "./storage/context.js";
-export { type Counter, type CounterTraits, identityOf, STORE_COUNTER } from "./storage/counter.js";
-export { isSame, NEW_NAME_WARNING, withoutKey, wrongKind } from "./storage/definition.js";
-export { describeFinding } from "./storage/findings.js";
-export { BUILT_IN_NAMES, builtInKind, checkName } from "./storage/names.js";
-export { unknownGenerator } from "./storage/pin.js";
-export {
-  decodeRecord,
-  fieldsOf,
-  type Json,
-  keys,
-  nameIn,
-  readBigInt,
-  readText,
-  type Seal,
-  type Stored,
-  sealedError,
-  tooNew,
-} from "./storage/record.js";
-export { parseCountRecord, raiseRecord } from "./storage/record-source.js";
-export type { Records } from "./storage/records.js";
-export { type Ask, roomFrom, roundUp } from "./storage/source.js";
-export type { SpaceRecord } from "./storage/space.js";
-export { type Finding, IN_MEMORY, type Store } from "./storage/store.js";
-export { stripes } from "./storage/stripes.js";
-export { whichIsBehind } from "./storage/witness.js";
+export { drain, FORMS, type Form, Run } from "./run.js";
 export { listDefinitions, ownOf, subjectOfGenerator } from "./subjects.js";

@@ -1,12 +1,12 @@
 // The instances of one process. A hot reload runs an application's module again, and a framework may bundle a copy of
 // this package for each route, so what they must agree on is kept on the global object.
 import { HapaxError } from "../errors.js";
+import { warn } from "../events.js";
 import { invalidOption } from "../options.js";
+import { IN_MEMORY, type Store } from "../records/store.js";
 import { show } from "../text.js";
+import { isWorkerd } from "../waiting/environment.js";
 import { type HapaxOptions, Registry } from "./registry.js";
-import { isWorkerd } from "./runtime/environment.js";
-import { warn } from "./runtime/events.js";
-import { IN_MEMORY, type Store } from "./storage/store.js";
 
 type Key = true | string;
 

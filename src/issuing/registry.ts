@@ -1,26 +1,26 @@
 import { HapaxError } from "../errors.js";
+import { createReporter, type HapaxEvent, type Report } from "../events.js";
 import { checkOptionNames, invalidOption, toInteger } from "../options.js";
+import { MAX_BLOCK } from "../records/block.js";
+import type { Context } from "../records/context.js";
+import { isSame, withoutKey, wrongKind } from "../records/definition.js";
+import { unknownGenerator } from "../records/definition-cache.js";
+import { checkName } from "../records/names.js";
+import { sealedError } from "../records/record.js";
+import { Records } from "../records/records.js";
+import type { Store } from "../records/store.js";
+import { type Environment, systemEnvironment } from "../waiting/environment.js";
+import { closedError } from "../waiting/failures.js";
+import { Pending } from "../waiting/pending.js";
+import { retrying } from "../waiting/retry.js";
+import { Gate } from "../waiting/semaphore.js";
+import { Turns } from "../waiting/turns.js";
 import { mergeDefinitions, readEntry } from "./catalog.js";
 import type { CallOptions } from "./kinds/calls.js";
 import { checkRaisedScopes } from "./kinds/counting/scopes.js";
 import type { Issuer, Raised, RaiseTarget, Status } from "./kinds/kind.js";
 import { type AnyDefinition, type GeneratorKind, kindNamed } from "./kinds/list.js";
 import { readOptions } from "./kinds/options.js";
-import { type Environment, systemEnvironment } from "./runtime/environment.js";
-import { createReporter, type HapaxEvent, type Report } from "./runtime/events.js";
-import { closedError } from "./runtime/failures.js";
-import { Gate } from "./runtime/gate.js";
-import { Pending } from "./runtime/pending.js";
-import { retrying } from "./runtime/retry.js";
-import { MAX_BLOCK } from "./runtime/run.js";
-import { Turns } from "./runtime/turns.js";
-import type { Context } from "./storage/context.js";
-import { isSame, withoutKey, wrongKind } from "./storage/definition.js";
-import { checkName } from "./storage/names.js";
-import { unknownGenerator } from "./storage/pin.js";
-import { sealedError } from "./storage/record.js";
-import { Records } from "./storage/records.js";
-import type { Store } from "./storage/store.js";
 
 export interface HapaxOptions {
   /** Where reservations are recorded. Every process that shares a generator must use the same one. */

@@ -1,11 +1,11 @@
 // A store's generators, as ways to read an ID. Nothing here reserves anything, or needs a code's key.
 import type { Own } from "../formats/inspection/own.js";
 import { invalidOption } from "../options.js";
+import { withoutKey } from "../records/definition.js";
+import { decodeRecord, keys } from "../records/record.js";
+import type { Records } from "../records/records.js";
 import { parseEntry } from "./catalog.js";
 import { type AnyDefinition, kindNamed } from "./kinds/list.js";
-import { withoutKey } from "./storage/definition.js";
-import { decodeRecord, keys } from "./storage/record.js";
-import type { Records } from "./storage/records.js";
 
 /** Every ID is tried with each, so their number has a bound. Generators that are defined alike count as one. */
 const MAX_DEFINITIONS = 256;

@@ -2,7 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { HapaxError } from "../errors.js";
 import { isFormatName } from "../formats/names.js";
 import { formatsWith } from "../formats/table.js";
-import { builtInKind, checkName, listNames, type Registry, unknownGenerator } from "../issuing/index.js";
+import { listNames, type Registry } from "../issuing/index.js";
+import { unknownGenerator } from "../records/definition-cache.js";
+import { builtInKind, checkName } from "../records/names.js";
 import { suggest } from "../text.js";
 import { Served } from "./served.js";
 

@@ -1,6 +1,7 @@
 // Every label's value comes from the code or from the store's names, never from a request.
 import { Counter, collectDefaultMetrics, Gauge, type Metric, Registry as MetricRegistry } from "prom-client";
-import { type GeneratorStatus, type HapaxEvent, type Registry, statusOf } from "../issuing/index.js";
+import type { HapaxEvent } from "../events.js";
+import { type GeneratorStatus, type Registry, statusOf } from "../issuing/index.js";
 import type { Directory } from "./directory.js";
 import { Latency } from "./latency.js";
 

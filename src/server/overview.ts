@@ -3,21 +3,20 @@ import { readIdentity } from "../admin/identity.js";
 import type { HapaxError } from "../errors.js";
 import {
   type AnyDefinition,
-  asHapaxError,
-  BUILT_IN_NAMES,
-  Gate,
   type GeneratorStatus,
-  isSame,
   listNames,
   type Registry,
   readEntry,
-  retrying,
   type Survey,
-  sealedError,
   survey,
-  unknownGenerator,
-  withoutKey,
 } from "../issuing/index.js";
+import { isSame, withoutKey } from "../records/definition.js";
+import { unknownGenerator } from "../records/definition-cache.js";
+import { BUILT_IN_NAMES } from "../records/names.js";
+import { sealedError } from "../records/record.js";
+import { asHapaxError } from "../waiting/failures.js";
+import { retrying } from "../waiting/retry.js";
+import { Gate } from "../waiting/semaphore.js";
 import type { Directory } from "./directory.js";
 import { describeFault } from "./faults.js";
 

@@ -2,7 +2,8 @@
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type HapaxEvent, type HapaxOptions, Registry } from "../issuing/index.js";
+import type { HapaxEvent } from "../events.js";
+import { type HapaxOptions, Registry } from "../issuing/index.js";
 import { type Compat, createCompat } from "./compat/index.js";
 import { addressOf, checkExposure, isLoopback, readTls } from "./config/exposure.js";
 import type { Settings } from "./config/schema.js";

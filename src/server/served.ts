@@ -3,7 +3,6 @@ import { statelessGenerator } from "../formats/table.js";
 import {
   type AnyIssuer,
   type Batch,
-  type Block,
   drain,
   FORMS,
   type Form,
@@ -16,6 +15,7 @@ import {
   Run,
 } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
+import type { Block } from "../records/block.js";
 import { SLICE } from "./limits.js";
 import { takingTurns } from "./turns.js";
 

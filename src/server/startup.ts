@@ -1,7 +1,11 @@
 // The generators of the config file: declared before any port opens, and reserved before the server is ready.
 import { HapaxError } from "../errors.js";
-import { asHapaxError, describeFinding, type Registry, retrying, sealedError } from "../issuing/index.js";
+import type { Registry } from "../issuing/index.js";
+import { describeFinding } from "../records/findings.js";
+import { sealedError } from "../records/record.js";
 import { type CounterConfig, counterFromConfig } from "../stores/counters/from-config.js";
+import { asHapaxError } from "../waiting/failures.js";
+import { retrying } from "../waiting/retry.js";
 import type { Config } from "./config/settings.js";
 import type { Service } from "./service.js";
 import { takingTurns } from "./turns.js";

@@ -1,7 +1,8 @@
 // The migration that lets PostgreSQL issue a snowflake's IDs. It is one statement, so it is atomic in any tool.
 import { PRESETS } from "../formats/presets.js";
 import { isoTime } from "../formats/time.js";
-import { NEW_NAME_WARNING, parseWorkers } from "../issuing/index.js";
+import { parseWorkers } from "../issuing/index.js";
+import { NEW_NAME_WARNING } from "../records/definition.js";
 import { CREATE_SCHEMA, CREATE_TABLE } from "../stores/postgres/schema.js";
 import {
   clockTick,

@@ -1,8 +1,9 @@
 // What a migration is to make, with every option checked.
 import { HapaxError } from "../errors.js";
 import { encodeExtras, type Layout, layoutName } from "../formats/layout.js";
-import { keys, layoutOf, Registry, type SnowflakeDefinition } from "../issuing/index.js";
+import { layoutOf, Registry, type SnowflakeDefinition } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
+import { keys } from "../records/record.js";
 import { keyPrefix } from "../stores/shared/prefix.js";
 import { memoryStore } from "../testing/memory-store.js";
 import { show } from "../text.js";

@@ -1,6 +1,6 @@
 import { HapaxError } from "../errors.js";
-import type { Finding, Store } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import type { Finding, Store } from "../records/store.js";
 import { type ClusterOptions, describeAddress, toAddress } from "./cluster/address.js";
 import { Failover } from "./cluster/failover.js";
 import {

@@ -1,5 +1,5 @@
-import type { Store } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
+import type { Store } from "../records/store.js";
 import { messageOf } from "../text.js";
 import { untilAborted } from "./shared/abort.js";
 import { keyPrefix, type PrefixOption } from "./shared/prefix.js";

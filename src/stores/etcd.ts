@@ -1,6 +1,6 @@
 import { HapaxError } from "../errors.js";
-import type { Finding, Store } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import type { Finding, Store } from "../records/store.js";
 import { type ClusterOptions, describeAddress, type Login, toAddress } from "./cluster/address.js";
 import { Failover, withPatience } from "./cluster/failover.js";
 import { clockOf, fromBase64, HttpClient, type HttpReply, parseReply, strangeReply, toBase64 } from "./cluster/http.js";

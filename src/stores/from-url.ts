@@ -1,4 +1,4 @@
-import type { Store } from "../issuing/index.js";
+import type { Store } from "../records/store.js";
 import { suggest } from "../text.js";
 import { invalidUrl, withPlainScheme } from "./shared/url.js";
 

@@ -1,8 +1,8 @@
 import type { FindOptions, MongoClient, MongoClientOptions } from "mongodb";
 import { HapaxError } from "../errors.js";
-import type { Finding, Store } from "../issuing/index.js";
-import { shutOut } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import { shutOut } from "../records/barrier.js";
+import type { Finding, Store } from "../records/store.js";
 import { show } from "../text.js";
 import { Barrier, type Records } from "./mongodb/barrier.js";
 import { ClientKeeper, TLS_WAYS } from "./mongodb/client.js";

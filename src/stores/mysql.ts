@@ -1,6 +1,6 @@
 import type { ConnectionOptions } from "mysql2";
-import type { Store } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import type { Store } from "../records/store.js";
 import { show } from "../text.js";
 import { readIdentity } from "./mysql/identity.js";
 import { mysqlServer, NOT_FOUND } from "./mysql/server.js";

@@ -1,5 +1,5 @@
-import type { Store } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import type { Store } from "../records/store.js";
 import { messageOf } from "../text.js";
 import { Database } from "./postgres/database.js";
 import { readIdentity } from "./postgres/identity.js";

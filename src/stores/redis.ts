@@ -1,5 +1,5 @@
-import type { Store } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import type { Store } from "../records/store.js";
 import { globLiteral, redisServer } from "./redis/server.js";
 import { type RedisDriverOptions, redisTarget } from "./redis/target.js";
 import type { RiskOption } from "./shared/durability.js";

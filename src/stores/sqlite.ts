@@ -1,5 +1,5 @@
-import type { Store } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import type { Store } from "../records/store.js";
 import type { PrefixOption } from "./shared/prefix.js";
 import { storeOnFile } from "./sqlite/store.js";
 

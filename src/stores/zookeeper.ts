@@ -1,5 +1,5 @@
-import type { Finding, Store } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import type { Finding, Store } from "../records/store.js";
 import { type Address, type ClusterOptions, describeAddress, type Login, toAddress } from "./cluster/address.js";
 import { Failover } from "./cluster/failover.js";
 import { keyToPath, pathToKey, prefixToPath } from "./cluster/path.js";

@@ -1,4 +1,4 @@
-import type { Store } from "../issuing/index.js";
+import type { Store } from "../records/store.js";
 import { FAULT_CHECKS, type Faults } from "./conformance/faults.js";
 import { RECORD_CHECKS } from "./conformance/records.js";
 import { deadline, type Trial } from "./conformance/trial.js";

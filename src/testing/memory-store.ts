@@ -1,5 +1,5 @@
-import { type Finding, IN_MEMORY, type Store } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
+import { type Finding, IN_MEMORY, type Store } from "../records/store.js";
 
 /**
  * A store for tests. Its records last as long as the object does, so IDs repeat from one run to the next.

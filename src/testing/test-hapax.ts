@@ -1,6 +1,7 @@
 import { type TimeInput, toUnixMs } from "../formats/time.js";
-import { type Hapax, type HapaxOptions, hapaxOn, Registry, systemEnvironment } from "../issuing/index.js";
+import { type Hapax, type HapaxOptions, hapaxOn, Registry } from "../issuing/index.js";
 import { checkOptionNames, toInteger } from "../options.js";
+import { systemEnvironment } from "../waiting/environment.js";
 import { memoryStore } from "./memory-store.js";
 
 /** It moves only when told to. The store has the same clock. */

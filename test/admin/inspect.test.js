@@ -13,7 +13,7 @@ function open() {
   return { store, hapax, admin };
 }
 
-test("P9: a fresh ID is read as the generator that made it, whatever else the store holds", async () => {
+test("a fresh ID is read as the generator that made it, whatever else the store holds", async () => {
   const { store, hapax, admin } = open();
   const generators = {
     small: hapax.snowflake("small", { layout: "int53" }),
@@ -43,7 +43,7 @@ test.each([
   [{ prefix: "ord", bits: 41, alphabet: "digits", keys: { 1: keys[1] } }, "1001"],
   [{ alphabet: "wordless", keys: { 1: keys[1] } }, "9007199254740993"],
   [{ prefix: "usr", as: "uuid" }, "018f3c5e-7a10-7b2c-9d4e-5f60718293a4"],
-])("P9: a public ID of %j gives its number, and only with its key", async (options, id) => {
+])("a public ID of %j gives its number, and only with its key", async (options, id) => {
   const { admin } = open();
   const publicId = createPublicId({ keys, ...options }).encode(id);
   for (const text of [publicId, publicId.toUpperCase(), `GET /orders/${publicId}?a=1 200`]) {

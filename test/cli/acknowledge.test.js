@@ -16,7 +16,7 @@ function riskyFolder() {
   return cwd;
 }
 
-test("U7: doctor names each finding, and passes once all are acknowledged", async () => {
+test("doctor names each finding, and passes once all are acknowledged", async () => {
   const cwd = riskyFolder();
   expect((await hapax(["new", "snowflake", ...store], { cwd })).stderr).toContain("acknowledge sqlite-shared-file");
   const found = await hapax(["doctor", ...store, "--json"], { cwd });

@@ -37,7 +37,7 @@ test("with no store, IDs come from a file in the state directory", async () => {
   );
 });
 
-test("G18: runs on an idle sequence leave no gap, and are exact above 2^53", async () => {
+test("runs on an idle sequence leave no gap, and are exact above 2^53", async () => {
   const { run, json } = shell();
   expect(await run("create sequence big --start 9007199254740993")).toMatchObject({ code: 0, stdout: "" });
   expect((await run("new big -n 2")).lines).toEqual(["9007199254740993", "9007199254740994"]);

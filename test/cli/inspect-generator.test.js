@@ -55,7 +55,7 @@ test("a serial is read, typing slips are caught, and it is found in a log", asyn
   expect(await run(["range", "--generator", "orders", "--from", "0", "--to", "1"])).toMatchObject({ code: 2 });
 });
 
-test("P9: with a store and keys, the user's own IDs come first", async () => {
+test("with a store and keys, the user's own IDs come first", async () => {
   const { run, id } = await created("snowflake", "--epoch", "2020-01-01");
   const key = "ab".repeat(16);
   const publicId = createPublicId({ keys: { 1: key }, prefix: "ord" }).encode(1001);

@@ -58,7 +58,7 @@ describe("the view", () => {
     expect(lines.filter((line) => line.includes(" bits ")).map(sum)).toEqual([...Object.values(widths), 64]);
   });
 
-  test("F12: a number's readings are listed as guesses", async () => {
+  test("a number's readings are listed as guesses", async () => {
     const { stdout } = await hapax(["inspect", TWEET]);
     expect(stdout).toMatch(/These are guesses/);
     for (const row of [/twitter +2012-/, /cruftflake +2013-/, /discord +2016-/]) expect(stdout).toMatch(row);
@@ -82,7 +82,7 @@ describe("--json", () => {
     expect(code).toBe(1);
   });
 
-  test("G18: 2^53 + 1 is read exactly", async () => {
+  test("2^53 + 1 is read exactly", async () => {
     const { rows } = await json(["--format", "int63", "9007199254740993"]);
     expect(rows[0].readings).toMatchObject([{ fields: { worker: 0, sequence: 1 } }]);
   });
@@ -110,7 +110,7 @@ describe("standard input", () => {
     expect([saved.code, saved.stderr]).toEqual([0, ""]);
   });
 
-  test("F3: a header and a mangled ID are reported by line, and the rest is read", async () => {
+  test("a header and a mangled ID are reported by line, and the rest is read", async () => {
     const { code, rows, stderr } = await json([], { input: `id\n${UUID}\n\n1.23457E+18\n${ULID}\n` });
     expect(rows.map(({ readings, error }) => readings?.[0].format ?? error.message)).toEqual([
       expect.stringMatching(/^line 1: "id"/),
@@ -221,7 +221,7 @@ describe("--scan", () => {
     return { code: (await closed)[0], count, hash: hash.digest("hex") };
   }
 
-  test("S9: one line of 52,000 IDs gives what one a line does, in a small heap", { timeout: 120_000 }, async () => {
+  test("one line of 52,000 IDs gives what one a line does, in a small heap", { timeout: 120_000 }, async () => {
     const ids = Array.from({ length: 52_000 }, (_, index) => 175928847299117063n + (BigInt(index) << 22n));
     const run = (separator) => scanned(`/${ids.join(`${separator}/`)}`, ["--json"], 48, /.+/g);
     const [joined, apart] = await Promise.all([run(" "), run("\n")]);

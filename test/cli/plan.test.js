@@ -76,7 +76,7 @@ test("wishes that do not fit are named, with what would", async () => {
   expect(stdout).toMatch(/do not fit in 53.*--workers 2000 +at most 128 .*--bits 63/s);
 });
 
-test("G10: a layout's capacity and end", async () => {
+test("a layout's capacity and end", async () => {
   const capacity = await planJson("--layout time:28,worker:22,sequence:13 --epoch 2016-05-20 --tick-ms 1000");
   expect(capacity).toMatchObject({
     bits: 63,

@@ -52,19 +52,16 @@ test.each([
 test.each([
   ["int63", "postgres", (time) => compose("int63", time)],
   ["ulid", "sqlite", (time) => ulid({ time })],
-])(
-  "F13: the condition for %s, quoted for %s, selects the span from a column of any name",
-  async (format, dialect, make) => {
-    const column = 'id" OR 1=1; DROP TABLE `t` --';
-    const database = new Database(":memory:");
-    database.exec(`CREATE TABLE t ("${column.replaceAll('"', '""')}", made)`);
-    for (const time of [FROM - 1, FROM, TO - 1, TO])
-      database.prepare("INSERT INTO t VALUES (?, ?)").run([make(time), time]);
-    const { stdout } = await range("--format", format, "--sql", `t.${column}`, "--dialect", dialect);
-    const rows = database.prepare(`SELECT made FROM t WHERE ${stdout}`).all();
-    expect(rows.map(({ made }) => made)).toEqual([FROM, TO - 1]);
-  },
-);
+])("the condition for %s, quoted for %s, selects the span from a column of any name", async (format, dialect, make) => {
+  const column = 'id" OR 1=1; DROP TABLE `t` --';
+  const database = new Database(":memory:");
+  database.exec(`CREATE TABLE t ("${column.replaceAll('"', '""')}", made)`);
+  for (const time of [FROM - 1, FROM, TO - 1, TO])
+    database.prepare("INSERT INTO t VALUES (?, ?)").run([make(time), time]);
+  const { stdout } = await range("--format", format, "--sql", `t.${column}`, "--dialect", dialect);
+  const rows = database.prepare(`SELECT made FROM t WHERE ${stdout}`).all();
+  expect(rows.map(({ made }) => made)).toEqual([FROM, TO - 1]);
+});
 
 test("MySQL gets backticks", async () => {
   const { lines } = await range("--format", "int63", "--sql", "orders.id", "--dialect", "mysql");

@@ -22,13 +22,13 @@ test.each([
   "status password=hunter2",
   `new ${KEY}`,
   `convert --from hex --to ${KEY}`,
-])("S10: `hapax %s` fails without the secret", async (line) => {
+])("`hapax %s` fails without the secret", async (line) => {
   const { code, stdout, stderr } = await hapax(line.split(" "));
   expect([code > 0, stderr.length > 0]).toEqual([true, true]);
   expect(stdout + stderr).not.toContain("hunter2");
 });
 
-test("S10: a secret of the environment is hidden, wherever the config file puts it", async () => {
+test("a secret of the environment is hidden, wherever the config file puts it", async () => {
   const path = join(temporaryFolder(), "hapax.yaml");
   writeFileSync(path, `generators: { app: { kind: snowflake, layout: "\${SHOP_TOKEN}" } }`);
   const { stderr } = await hapax(["serve", "--config", path], { env: { SHOP_TOKEN: "hunter2hunter2" } });

@@ -22,7 +22,7 @@ test("status, doctor and the service's first line name the store", async () => {
   }
 });
 
-test("X5: a relative SQLite path in one config file gets a warning in each folder, with its absolute form", async () => {
+test("a relative SQLite path in one config file gets a warning in each folder, with its absolute form", async () => {
   const config = join(temporaryFolder(), "hapax.yaml");
   writeFileSync(config, "store: sqlite:ids.db\nport: 0");
   for (const cwd of [temporaryFolder(), temporaryFolder()].map((folder) => realpathSync(folder))) {
@@ -39,7 +39,7 @@ test("X5: a relative SQLite path in one config file gets a warning in each folde
   }
 });
 
-test("X12: doctor notes snowflakes that can issue equal IDs, and still exits with 0", async () => {
+test("doctor notes snowflakes that can issue equal IDs, and still exits with 0", async () => {
   const env = { HAPAX_STORE: `sqlite:${join(temporaryFolder(), "ids.db")}` };
   for (const [name, workers] of Object.entries({ orders: "0-9", ordres: "9-19", users: "20-29" })) {
     await hapax(["create", "snowflake", name, "--workers", workers], { env });

@@ -32,7 +32,7 @@ test("the default store may be in a folder whose name looks like a slip", async 
   expect(readdirSync(join(folder, "hapax"))).toContain("hapax.db");
 });
 
-test("X5: a relative path keeps its meaning, and each start warns and gives the absolute one", async () => {
+test("a relative path keeps its meaning, and each start warns and gives the absolute one", async () => {
   const cwd = realpathSync(temporaryFolder());
   const absolute = `sqlite:${cwd}/ids.db?prefix=a`;
   await hapax(["create", "sequence", "n", "--store", absolute]);

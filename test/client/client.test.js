@@ -200,7 +200,7 @@ describe("a local sequence", () => {
   });
 });
 
-test("G18: 9007199254740993 is exact, and refused as a number", async () => {
+test("9007199254740993 is exact, and refused as a number", async () => {
   const { client, hapax } = connect();
   hapax.sequence("..", { start: "9007199254740993" });
   expect(await client.sequence("..").next()).toBe("9007199254740993");

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { hapaxOn } from "../../src/issuing/hapax.js";
 import { Registry } from "../../src/issuing/registry.js";
-import { systemEnvironment } from "../../src/issuing/runtime/environment.js";
 import { sqliteStore } from "../../src/stores/sqlite.js";
+import { systemEnvironment } from "../../src/waiting/environment.js";
 import { temporaryFolder } from "../support/command.js";
 import { REDIS_ENGINES, startRedis } from "../support/servers/redis.js";
 import { startService } from "../support/service.js";
@@ -201,7 +201,7 @@ test("the forms have codes, scopes, named parts and fields for each call", async
   await eventually(async () => BigInt(await page.getByRole("listitem").innerText()) % 256n).toBe(37n);
 });
 
-test("C3: the store's own generators come first, and a foreign ID read as one is doubted", async () => {
+test("the store's own generators come first, and a foreign ID read as one is doubted", async () => {
   const {
     ids: [own],
   } = await (await ask("POST", "ids/app")).json();
@@ -227,7 +227,7 @@ test("C3: the store's own generators come first, and a foreign ID read as one is
   }
 });
 
-test("C5: a change to a generator is named, and made only when it is confirmed", async () => {
+test("a change to a generator is named, and made only when it is confirmed", async () => {
   const { page } = await openWithToken(ADMIN);
   const stored = async () => (await (await ask("GET", "generators/seq5")).json()).definition.max;
   const form = await create(page, { Name: "seq5", Kind: "sequence", Max: "100000" });
@@ -250,7 +250,7 @@ test("C5: a change to a generator is named, and made only when it is confirmed",
   expect(await stored()).toBe("999999");
 });
 
-test("C6: what is in hand is not none, a full generator is exhausted, and a higher max clears that", async () => {
+test("what is in hand is not none, a full generator is exhausted, and a higher max clears that", async () => {
   await ask("PUT", "generators/few", { kind: "sequence", max: 20 });
   await ask("PUT", "generators/full", { kind: "serial", pattern: "F{seq:1}" });
   await ask("POST", "ids/full?count=9");
@@ -273,7 +273,7 @@ test("C6: what is in hand is not none, a full generator is exhausted, and a high
   await eventually(() => region("Generators").locator(".overview .notice").count()).toBe(0);
 });
 
-test("C7: a slip is told beside its field, which gets the focus, and what a field shows may be typed", async () => {
+test("a slip is told beside its field, which gets the focus, and what a field shows may be typed", async () => {
   const { page } = await openWithToken(ADMIN);
   for (const [values, problem] of [
     [{ Name: "slips", Kind: "sequence", Start: "abc" }, "Start: Give a whole number of 0 or more, in digits alone."],
@@ -291,7 +291,7 @@ test("C7: a slip is told beside its field, which gets the focus, and what a fiel
   await textOf(await create(page, { Kind: "serial", Pattern: "{YYYY}-{seq:4}" })).toContain("If you meant {yyyy},");
 });
 
-test("C8, C9: Enter in the filter chooses, a double click issues once, and the IDs stay", async () => {
+test("Enter in the filter chooses, a double click issues once, and the IDs stay", async () => {
   for (const name of ["c8-a", "c8-b"]) await ask("PUT", `generators/${name}`, { kind: "sequence" });
   const { page } = await openWithToken(ISSUE);
   await page.getByLabel("Filter by name").fill("C8-B");
@@ -315,7 +315,7 @@ test("C8, C9: Enter in the filter chooses, a double click issues once, and the I
   await issued(page).toEqual([]);
 });
 
-test("C1: the address keeps the reading, the generator and the design, for a reload, Back and another tab", async () => {
+test("the address keeps the reading, the generator and the design, for a reload, Back and another tab", async () => {
   const { page, region, requests } = await openWithToken(ISSUE);
   const id = "01ARZ3NDEKTSV4RRFFQ69G5FAV";
   await paste(page, id);
@@ -370,7 +370,7 @@ test("at a phone's width nothing reaches past the edge", async () => {
   }
 });
 
-test("C10: the map shows who holds each worker, and a label stays text", async () => {
+test("the map shows who holds each worker, and a label stays text", async () => {
   const path = join(temporaryFolder(), "store.db");
   const label = '<img src="x"> & <b>web-1</b>';
   const environment = { ...systemEnvironment, holder: () => label };

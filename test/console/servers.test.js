@@ -32,7 +32,7 @@ function serveOnTerminal(env = {}) {
   return () => output;
 }
 
-test("C4: on a terminal, the server prints a link that may create, and nobody else gains or loses a right", async () => {
+test("on a terminal, the server prints a link that may create, and nobody else gains or loses a right", async () => {
   const output = serveOnTerminal();
   const [link, origin, token] = await waitFor("the link", () => /(http:\S+)\/#\S*token=(\S+)(?=\s)/.exec(output()));
   const { page } = await open(link);
@@ -55,7 +55,7 @@ test("C4: on a terminal, the server prints a link that may create, and nobody el
   await focusedProblem(page).toContain("Admin token");
 });
 
-test("C4: there is no link where the output is kept, or the server has tokens", async () => {
+test("there is no link where the output is kept, or the server has tokens", async () => {
   const output = serveOnTerminal({ HAPAX_TOKEN: "token-to-issue" });
   const piped = startHapax(["serve", "--port", "0"]);
   piped.stderr.on("data", (text) => String(text).includes("Ready.") && piped.kill("SIGTERM"));
@@ -68,7 +68,7 @@ test("C4: there is no link where the output is kept, or the server has tokens", 
   expect(output()).not.toContain("token=");
 });
 
-test("C11: a paused server is noticed in 3 s, a failure is cleared when it is back, and a move is shown", async () => {
+test("a paused server is noticed in 3 s, a failure is cleared when it is back, and a move is shown", async () => {
   const [from, to] = ["old.db", "new.db"].map((name) => join(temporaryFolder(), name));
   const store = `sqlite:${from}`;
   const port = await freePort();

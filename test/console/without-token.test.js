@@ -148,7 +148,7 @@ describe("Inspect", () => {
     await eventually(shown).toEqual(["objectid likely 56e1fc72e0c917e9c4714161 2016-03-10T23:00:02.000Z"]);
   });
 
-  test("C2: reads each ID in a long line of a log, and in a pasted list", async () => {
+  test("reads each ID in a long line of a log, and in a pasted list", async () => {
     const { page, region } = await open(server.url, { permissions: ["clipboard-read", "clipboard-write"] });
     const ids = ["01ARZ3NDEKTSV4RRFFQ69G5FAV", "017f22e2-79b0-7cc3-98c4-dc0c0c07398f", "175928847299117063"];
     const named = () => eventually(() => page.locator(".reading summary code").allInnerTexts());
@@ -215,7 +215,7 @@ describe("the layout designer", () => {
     });
   });
 
-  test("C12: proposes what hapax plan does, and warns of what would be regretted", async () => {
+  test("proposes what hapax plan does, and warns of what would be regretted", async () => {
     const flags = "plan --json --workers 2000 --rate 50000 --years 40 --bits".split(" ");
     const [{ page, region }, { stdout }] = await Promise.all([open(server.url), hapax([...flags, "63"])]);
     const designer = region("Layout designer");

@@ -41,7 +41,7 @@ describeUnless(postgresMissing(), "in the application's database", () => {
   });
   afterAll(() => server?.stop());
 
-  test("G17: a block fetched during a transaction that rolls back stays reserved", async () => {
+  test("a block fetched during a transaction that rolls back stays reserved", async () => {
     const pool = new pg.Pool({ connectionString: server.url, max: 1 });
     const client = await pool.connect();
     await client.query("BEGIN");
@@ -52,7 +52,7 @@ describeUnless(postgresMissing(), "in the application's database", () => {
     expect(await hapaxOn(server.url).sequence("orders", { as: "number" }).next()).toBeGreaterThan(during.at(-1));
   });
 
-  test("D6: drizzle-kit push --force and another search_path leave the records alone", async () => {
+  test("drizzle-kit push --force and another search_path leave the records alone", async () => {
     const url = await server.createDatabase();
     await query(url, "CREATE TABLE orders (id bigint PRIMARY KEY); CREATE TABLE stray AS SELECT 1 AS n");
     const first = hapaxOn(url);

@@ -64,10 +64,7 @@ describeUnless(postgresMissing(), "when PostgreSQL is out of reach", () => {
     expect(unixMs).toBeLessThanOrEqual(after + 1000);
   });
 
-  test.concurrent("D8: a script whose renewals go unanswered still exits by itself", async ({
-    expect,
-    onTestFinished,
-  }) => {
+  test.concurrent("a script whose renewals go unanswered still exits by itself", async ({ expect, onTestFinished }) => {
     const server = await startPostgres();
     const proxy = await startProxy(server.port);
     onTestFinished(() => Promise.all([proxy.stop(), server.stop()]));

@@ -80,9 +80,7 @@ function testProcesses(url) {
     });
   });
 
-  test("G1: four processes and two threads with one host name and pid issue 60,000 distinct IDs", async ({
-    expect,
-  }) => {
+  test("four processes and two threads with one host name and pid issue 60,000 distinct IDs", async ({ expect }) => {
     const issue = `
       Object.defineProperty(process, "pid", { value: 1 });
       const hapax = createHapax({ store: await storeFromUrl(${JSON.stringify(url())}), timeoutMs: 60_000 });
@@ -102,7 +100,7 @@ function testProcesses(url) {
     expect(new Set(outputs.flat(2)).size).toBe(60_000);
   });
 
-  test("D8: a script that never calls close exits by itself", async ({ expect }) => {
+  test("a script that never calls close exits by itself", async ({ expect }) => {
     const lines = await runScript(`
       const hapax = createHapax({ store: await storeFromUrl(${JSON.stringify(url())}), timeoutMs: 60_000 });
       console.log(await hapax.snowflake("d8").next());
@@ -111,7 +109,7 @@ function testProcesses(url) {
   });
 
   // That each gets its turn within the default deadline is shown on a stage, where no other load counts against it.
-  test("D9: eight processes on one strict sequence fail no call, and leave no gap", async ({ expect }) => {
+  test("eight processes on one strict sequence fail no call, and leave no gap", async ({ expect }) => {
     const outputs = await runTogether(
       8,
       `const hapax = createHapax({ store: await storeFromUrl(${JSON.stringify(url())}), timeoutMs: 60_000 });

@@ -37,7 +37,7 @@ describeUnless(consulMissing(), "Consul", () => {
   test("a port that takes only TLS says so", () =>
     expectDenied(findingsOf(consulStore(`consul://${hostsOf([{ port: server.securePort }])}`)), /takes only TLS/));
 
-  test("U10: it opens with keys that Consul 1.21.5 allows", async () => {
+  test("it opens with keys that Consul 1.21.5 allows", async () => {
     const paths = [];
     const note = ({ request }) => paths.push(request.path.replace(/\?.*/, ""));
     subscribe("http.client.request.start", note);

@@ -32,7 +32,7 @@ describeUnless(etcdMissing(), "etcd", () => {
     expect(await findingsOf(etcdStore(server.url))).toEqual([]);
   });
 
-  test("U9: a quota that is half used is a finding, and a full one is named, with a fix that works", async () => {
+  test("a quota that is half used is a finding, and a full one is named, with a fix that works", async () => {
     const small = await startEtcd({ flags: ["--quota-backend-bytes", "4000000"] });
     onTestFinished(() => small.stop());
     const store = await opened(etcdStore(small.url));

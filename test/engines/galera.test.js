@@ -31,7 +31,7 @@ async function startNode(peer) {
   return Object.assign(await startMysql(MARIADB, settings, state), { group });
 }
 
-describeUnless(MARIADB.missing() ?? skipReason("Galera", existsSync(PROVIDER)), "U6: two nodes of Galera", () => {
+describeUnless(MARIADB.missing() ?? skipReason("Galera", existsSync(PROVIDER)), "two nodes of Galera", () => {
   const nodes = [];
   beforeAll(async () => {
     while (nodes.length < 2) {

@@ -6,7 +6,7 @@ import { startService } from "../support/service.js";
 const COUNT = 10_000;
 
 test.skipIf(postgresMissing())(
-  `S6: a server with 10,000 sequences in its config starts, and is live throughout ${postgresMissing() ?? ""}`,
+  `a server with 10,000 sequences in its config starts, and is live throughout ${postgresMissing() ?? ""}`,
   async () => {
     const postgres = await startPostgres();
     onTestFinished(() => postgres.stop());

@@ -53,7 +53,7 @@ describeUnless(mongodbMissing(), "MongoDB", () => {
     expect((await writes()) - before).toBe(2);
   });
 
-  test("U10: options that choose among secondaries are passed over", () =>
+  test("options that choose among secondaries are passed over", () =>
     expectToWork(mongodbStore({ url: server.url, readPreference: "nearest", maxStalenessSeconds: 120 })));
 
   test("a journaled replica set has no finding, and one that is not has", async () => {
@@ -85,7 +85,7 @@ describeUnless(mongodbMissing(), "MongoDB", () => {
     }
   });
 
-  test("D8: a script ends although many clients are polling, or looking for a server that has gone", async () => {
+  test("a script ends although many clients are polling, or looking for a server that has gone", async () => {
     const url = `mongodb://${hostsOf([server, { port: await freePort() }])}/?replicaSet=rs&heartbeatFrequencyMS=500&minPoolSize=2`;
     const lines = await runScript(`
       for (const more of Array(4).fill(["", "&serverMonitoringMode=poll"]).flat()) {

@@ -75,7 +75,7 @@ for (const engine of MYSQL_ENGINES) {
         expect(ours.filter((number) => number % 3n !== 2n)).toEqual([]);
       });
 
-      test("G18: it is exact above 2^53 and 2^63, and ends with its column", async () => {
+      test("it is exact above 2^53 and 2^63, and ends with its column", async () => {
         await createTickets(server, "app.big", 2n ** 63n);
         expect(await reserve(counterOf("big"), 2)).toEqual([2n ** 63n + 1n, 2n ** 63n + 2n]);
         await createTickets(server, "app.small", 250, "TINYINT UNSIGNED");
@@ -197,7 +197,7 @@ for (const engine of MYSQL_ENGINES) {
         ["DECIMAL(18)", 10n ** 18n - 1n],
         ["BIGINT", 2n ** 63n - 1n],
         ["BIGINT UNSIGNED", 2n ** 64n - 1n],
-      ])("G18: %s is exact up to its last number, and then exhausted", async (type, last) => {
+      ])("%s is exact up to its last number, and then exhausted", async (type, last) => {
         const counter = counterOf(await tableWith(`end${last}`, type, `('a', ${last - 3n})`));
         expect(await reserve(counter, 100)).toEqual(range(last - 2n, 3));
         await expect(reserve(counter, 100)).rejects.toMatchObject({ code: "EXHAUSTED" });

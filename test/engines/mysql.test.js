@@ -53,7 +53,7 @@ for (const engine of MYSQL_ENGINES) {
         expect(await Promise.all(stores.map((store) => store.read("k", soon())))).toEqual(["0", "1", "2", "3"]);
       });
 
-      test("D6: the records outlive the application's database", async () => {
+      test("the records outlive the application's database", async () => {
         await server.query("CREATE DATABASE shop");
         const url = `${server.url}/shop?prefix=shop`;
         expect(await closing(mysqlStore(url)).swap("k", undefined, "1", soon())).toBe(true);
@@ -61,7 +61,7 @@ for (const engine of MYSQL_ENGINES) {
         expect(await closing(mysqlStore(url)).read("k", soon())).toBe("1");
       });
 
-      test("G17: neither the server's defaults nor the driver's options change what a swap means", async () => {
+      test("neither the server's defaults nor the driver's options change what a swap means", async () => {
         await setGlobal("autocommit", 0);
         await setGlobal("sql_mode", "NO_BACKSLASH_ESCAPES,ANSI_QUOTES");
         await setGlobal("time_zone", "+09:00");
@@ -126,7 +126,7 @@ for (const engine of MYSQL_ENGINES) {
         await expect(open(url("VERIFY_IDENTITY"))).rejects.toThrow(/does not match/);
       });
 
-      test("U3: TLS is used where it is offered, so a password works though the server has not cached it", async () => {
+      test("TLS is used where it is offered, so a password works though the server has not cached it", async () => {
         await server.query(`CREATE USER stock@localhost IDENTIFIED BY 'pw'; GRANT ALL ON *.* TO stock@localhost;
           CREATE USER needy@localhost REQUIRE SSL; GRANT ALL ON *.* TO needy@localhost; FLUSH PRIVILEGES`);
         const url = (login) => `mysql://${login}@localhost:${server.port}/shop`;
@@ -135,7 +135,7 @@ for (const engine of MYSQL_ENGINES) {
         for (const login of ["stock:pw", "needy"]) expect(await open(url(login))).toEqual([]);
       });
 
-      test("U1, U4: other tools' parameters are honoured or passed over, and a bad certificate is named", async () => {
+      test("other tools' parameters are honoured or passed over, and a bad certificate is named", async () => {
         const url = (query) => `mysql2://root@localhost:${server.port}/shop?connection_limit=5&charset=latin1&${query}`;
         expect(await open(url(`sslaccept=strict&sslcert=${tls.ca}`))).toEqual([]);
         expect(await open(url("sslaccept=accept_invalid_certs"))).toEqual([]);
@@ -144,7 +144,7 @@ for (const engine of MYSQL_ENGINES) {
         }
       });
 
-      test("D8: an idle connection lets the process end, with TLS too", async () => {
+      test("an idle connection lets the process end, with TLS too", async () => {
         for (const url of [server.url, urlOf("root")]) {
           const source = `console.log(await (await storeFromUrl("${url}")).read("none", signal));`;
           expect(await runScript(source)).toEqual(["undefined"]);
@@ -195,7 +195,7 @@ for (const engine of MYSQL_ENGINES) {
         const replica = await startMysql(engine, { "innodb-doublewrite": "OFF" });
         onTestFinished(() => replica.stop());
         expect(settingsOf(await open(replica.url))).toEqual(["innodb_doublewrite"]);
-        // U5: a reader of Aurora.
+        // A reader of Aurora.
         await replica.query("SHUTDOWN").catch(() => {});
         await waitFor("the shutdown", () => /Shutdown complete/.test(replica.log()));
         replica.settings["innodb-read-only"] = "ON";

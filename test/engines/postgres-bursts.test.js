@@ -1,4 +1,4 @@
-// S6: thousands of new names at once, on a healthy PostgreSQL and with the default deadline.
+// Thousands of new names at once, on a healthy PostgreSQL and with the default deadline.
 // many-generators.test.js starts 10,000.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createHapax } from "../../src/index.js";

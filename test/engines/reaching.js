@@ -91,7 +91,7 @@ export function testReaching({ server, createStore, urlOf }) {
     await waitFor("the connections to end", () => proxy.connections() === 0, 10_000);
   });
 
-  test("D8: a script that never closes its store ends, though a timer keeps using it", async () => {
+  test("a script that never closes its store ends, though a timer keeps using it", async () => {
     const lines = await runScript(`
       const store = await storeFromUrl(${JSON.stringify(url())});
       await store.open(signal);

@@ -114,7 +114,7 @@ for (const engine of REDIS_ENGINES) {
         expect(await waitFor("the failover", () => store.swap("k", "1", "2", soon()))).toBe(true);
       });
 
-      test("D8: an idle connection lets the process end", async () => {
+      test("an idle connection lets the process end", async () => {
         const source = `console.log(await (await storeFromUrl("${server.url}")).read("none", signal));`;
         expect(await runScript(source)).toEqual(["undefined"]);
       });
@@ -184,7 +184,7 @@ for (const engine of REDIS_ENGINES) {
         expect(settingsOf(await open(primary.url))).toEqual(["replication"]);
       });
 
-      test("U8: where CONFIG is refused, the advice needs none, and a risk is accepted by its name alone", async () => {
+      test("where CONFIG is refused, the advice needs none, and a risk is accepted by its name alone", async () => {
         const own = await startOwn({
           "rename-command": ["CONFIG", ""],
           appendonly: "no",
@@ -210,7 +210,7 @@ for (const engine of REDIS_ENGINES) {
       });
     });
 
-    test("U8: in a cluster it finds the key's node from any other, and follows a move and a failover", async () => {
+    test("in a cluster it finds the key's node from any other, and follows a move and a failover", async () => {
       const nodes = [];
       for (let count = 0; count < 3; count++) {
         const node = await startOwn({ "cluster-enabled": "yes", "cluster-port": await freePort() });
@@ -263,7 +263,7 @@ for (const engine of REDIS_ENGINES) {
         return closing(redisCounter(server.url, { key, ...options }));
       }
 
-      test("G18: it is exact above 2^53, and gives its last numbers", async () => {
+      test("it is exact above 2^53, and gives its last numbers", async () => {
         expect(await reserve(await counterAt("big", 2n ** 53n), 2)).toEqual([2n ** 53n + 1n, 2n ** 53n + 2n]);
         const counter = await counterAt("end", 2n ** 63n - 3n);
         const last = [...(await reserve(counter, 100)), ...(await reserve(counter, 100))];

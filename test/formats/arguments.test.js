@@ -79,7 +79,7 @@ describe.each([
     expect(ids.map((id) => id.length)).toEqual(Array(4).fill(make().length));
   });
 
-  test("W8: works as a default that is passed the document, and takes no time from it", () => {
+  test("works as a default that is passed the document, and takes no time from it", () => {
     const { unixMs = Date.now() } = decode(make(new Document()), name.toLowerCase());
     expect(unixMs).toBeGreaterThan(1e12);
     expect(() => make({ msecs: 5 })).toThrow(refused);
@@ -107,7 +107,7 @@ test("calls of one argument work as callbacks and as a validator's steps", () =>
   expect(["7894"].map(luhn.append)).toEqual(["78949"]);
 });
 
-test("W7: names and content need no TextEncoder", () => {
+test("names and content need no TextEncoder", () => {
   const make = () => ["a", "", "é€😀%41"].flatMap((text) => [uuidv5(text, "dns"), contentId(text)]);
   const expected = make();
   vi.stubGlobal("TextEncoder", undefined);

@@ -26,7 +26,7 @@ describe.skipIf(missing)(missing ?? "PostgreSQL with an ICU collation", () => {
     return rows.map((row) => row.id);
   }
 
-  test("F7: KSUIDs keep their time order under the documented collation, and lose it under the default", async () => {
+  test("KSUIDs keep their time order under the documented collation, and lose it under the default", async () => {
     const [earlier, later] = ["2SZ", "2Sa"].map((start) =>
       ksuid({ time: decode(start.padEnd(27, "V"), "ksuid").time }),
     );

@@ -4,7 +4,7 @@ import { decode, inspect } from "../../src/formats/index.js";
 import { formatRange } from "../../src/formats/range.js";
 import { withCode } from "../support/formats.js";
 
-test("P6: a CUID gives its day", () => {
+test("a CUID gives its day", () => {
   const [{ format, confidence, time }] = inspect("cm3xemk9o00070cm7ghnl6toe");
   expect([format, confidence, time.toISOString().slice(0, 10)]).toEqual(["cuid", "likely", "2024-11-25"]);
 });

@@ -73,7 +73,7 @@ describe("stateless formats", () => {
 });
 
 describe("snowflakes", () => {
-  test("F12: a number with several plausible times lists them all and picks none", () => {
+  test("a number with several plausible times lists them all and picks none", () => {
     const readings = inspect(String(compose("twitter", Date.UTC(2012, 9, 1), { worker: 9, sequence: 40 })));
     const years = Object.fromEntries(readings.map(({ format, time }) => [format, time.getUTCFullYear()]));
     expect(years).toMatchObject({ twitter: 2012, cruftflake: 2013, discord: 2016, int63: 2026 });
@@ -124,7 +124,7 @@ describe("snowflakes", () => {
     }
   });
 
-  test("G18: a number above 2^53 - 1 is refused, and a safe one is read", () => {
+  test("a number above 2^53 - 1 is refused, and a safe one is read", () => {
     expect(() => inspect(2 ** 60)).toThrow(/lost digits/);
     expect(formatsOf(Number(compose("int53", NOW, { sequence: 1 })))[0]).toBe("int53");
   });

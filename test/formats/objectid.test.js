@@ -20,7 +20,7 @@ const seconds = fc.integer({ min: 0, max: 2 ** 32 - 1 });
 describe("ObjectId", () => {
   testReadings("objectid");
 
-  test("F2: its seconds are unsigned", () => {
+  test("its seconds are unsigned", () => {
     expect(decode("80000000".padEnd(24, "0"), "objectid").time).toEqual(new Date("2038-01-19T03:14:08Z"));
     expect(decode("ffffffff".padEnd(24, "0"), "objectid").time).toEqual(new Date("2106-02-07T06:28:15Z"));
   });

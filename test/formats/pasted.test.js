@@ -88,7 +88,7 @@ test.each([
   "1234567890123456768.0",
   "1,234,567,890,123,450,000",
   "1,234,567,890,123,450,000.00",
-])("F3: %s is refused, saying that digits were lost", (mangled) => {
+])("%s is refused, saying that digits were lost", (mangled) => {
   for (const read of [() => inspect(mangled), () => decodePasted(mangled, "twitter")]) {
     expect(read).toThrow(
       expect.objectContaining({ code: "INVALID_ID", message: expect.stringMatching(/digits were lost/) }),

@@ -5,7 +5,7 @@ import { decode, inspect, pushId, reseed } from "../../src/formats/index.js";
 import { scanForAny } from "../../src/formats/inspection/scan.js";
 import { expectRising, freezeClock, NOON_MS, useRandomWords, withCode } from "../support/formats.js";
 
-test("P6: a push ID, alone, in a path and in a log", () => {
+test("a push ID, alone, in a path and in a log", () => {
   const id = "-JhLeOlGIEjaIOFHR0xd";
   for (const text of [id, `https://shop.firebaseio.com/orders/${id}.json`, `{"name":"${id}"}`]) {
     const [{ time, ...reading }] = inspect(text);

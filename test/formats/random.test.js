@@ -43,7 +43,7 @@ test("randomUint32 is unsigned", () => {
   expect(randomUint32()).toBe(2 ** 32 - 1);
 });
 
-test("F9: the import succeeds while randomness, clocks, timers and I/O all throw", () => {
+test("the import succeeds while randomness, clocks, timers and I/O all throw", () => {
   const outcome = runModule(`
     import { createRequire } from "node:module";
     const calls = [];
@@ -61,7 +61,7 @@ test("F9: the import succeeds while randomness, clocks, timers and I/O all throw
   expect(outcome).toEqual({ calls: [], added: 0, loaded: ["function", "function"] });
 });
 
-test("F11: two clones of a warmed process make the same IDs, unless they call reseed()", () => {
+test("two clones of a warmed process make the same IDs, unless they call reseed()", () => {
   const folder = temporaryFolder();
   const [script, blob] = [join(folder, "warm.js"), join(folder, "snapshot.blob")];
   const contents = `

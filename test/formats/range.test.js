@@ -29,7 +29,7 @@ test.each(Object.keys(MAKERS))("%s: an ID is in the range exactly when its time 
   );
 });
 
-test.each(Object.keys(MAKERS))("F13: the lowest %s at from is the lower bound", (format) => {
+test.each(Object.keys(MAKERS))("the lowest %s at from is the lower bound", (format) => {
   const { gte, lt } = rangeOf(format, { from: "2026-01-01", to: "2026-01-02" });
   expect([decode(gte, format).unixMs, decode(lt, format).unixMs]).toEqual([Date.UTC(2026, 0, 1), Date.UTC(2026, 0, 2)]);
   expect(MAKERS[format]({ time: Date.UTC(2026, 0, 1) - 1 }) < gte).toBe(true);

@@ -84,7 +84,7 @@ describe("decoding", () => {
     expect(decodeSnowflake(resolveLayout(layout), id).fields).toEqual({ tenant: "1152921504606846975", sequence: 0 });
   });
 
-  test("G18: 2^53 + 1 is exact as text or a bigint, and refused as a number", () => {
+  test("2^53 + 1 is exact as text or a bigint, and refused as a number", () => {
     for (const id of ["9007199254740993", 9007199254740993n]) {
       expect(decodeSnowflake(preset("int63"), id).fields).toEqual({ worker: 0, sequence: 1 });
     }
@@ -176,7 +176,7 @@ describe("text forms", () => {
 describe("ranges", () => {
   const [from, to] = [Date.UTC(2025, 5, 1), Date.UTC(2025, 5, 2)];
 
-  test("F13: worker 0 and sequence 0 exactly at from is inside, and at to is outside", () => {
+  test("worker 0 and sequence 0 exactly at from is inside, and at to is outside", () => {
     expect(snowflakeRange(preset("int63"), { from: "2025-06-01", to: new Date(to) }, 0n)).toEqual({
       gte: compose("int63", from),
       lt: compose("int63", to),

@@ -18,7 +18,7 @@ const refusal = (message) => expect.objectContaining({ code: "INVALID_ID", messa
 beforeAll(() => void vi.useFakeTimers({ now: Date.UTC(2026, 11, 25), toFake: ["Date"] }));
 afterAll(() => void vi.useRealTimers());
 
-describe("P1, P2: a link tells the format", () => {
+describe("a link tells the format", () => {
   test.each([
     ["https://x.com/someone/status/#?s=20", TWEET, "twitter", "2021-10-04T17:27:47.744Z"],
     ["see <mobile.twitter.com/a/status/#/photo/1>.", TWEET, "twitter", "2021-10-04T17:27:47.744Z"],
@@ -55,7 +55,7 @@ describe("P1, P2: a link tells the format", () => {
   });
 });
 
-test("P3: Instagram's IDs with an owner, and the shortcodes of private posts", () => {
+test("Instagram's IDs with an owner, and the shortcodes of private posts", () => {
   const [post, shortcode] = ["1245771331041990029", "CP-a7Bx_9tJ"];
   const secret = `${shortcode}${"Zq3_Lw-".repeat(4)}`;
   const time = decode(shortcode, "instagram").time;
@@ -102,7 +102,7 @@ test("a public ID is said to need its key", () => {
   expect(() => inspect("ord_1jy956npgyfjzxsh1")).toThrow(refusal(/public ID.*its key/));
 });
 
-describe("P4: a UUID as MongoDB prints it", () => {
+describe("a UUID as MongoDB prints it", () => {
   const [base64, hex] = ["+e280Lr9rEiIFsWKNbrzFQ==", "f9edbcd0bafdac488816c58a35baf315"];
   const forms = (subtype, bytes) => [
     `BinData(${subtype}, "${bytes}")`,
@@ -139,7 +139,7 @@ describe("P4: a UUID as MongoDB prints it", () => {
   });
 });
 
-describe("P5: a key, a sentence or an escape around an ID", () => {
+describe("a key, a sentence or an escape around an ID", () => {
   const PLACES = ["order_id=#", "#.", '#"', "'#", '\\"#\\"', '{\\"id\\":\\"#\\"}', "ID: #)", "/a/#?b=1", "id => #"];
 
   test.each([
@@ -203,7 +203,7 @@ describe("several IDs", () => {
   });
 });
 
-test("P7: an ID from before its service had snowflakes holds no time", () => {
+test("an ID from before its service had snowflakes holds no time", () => {
   const readings = [
     ...["https://twitter.com/a/status/13179370605", "x.com/jack/status/20", "tweet_id=13179370605"].map(inspect),
     ...["twitter", "mastodon"].map((format) => as(format, "13179370605")),
@@ -215,7 +215,7 @@ test("P7: an ID from before its service had snowflakes holds no time", () => {
   expect(() => inspect("13179370605")).toThrow(refusal(/holds no time/));
 });
 
-test("P8: Cassandra's bounds give their time, as a guess, and no MAC address", () => {
+test("Cassandra's bounds give their time, as a guess, and no MAC address", () => {
   for (const end of ["7f7f-7f7f7f7f7f7f", "8080-808080808080"]) {
     const readings = inspect(`ebffae7f-4cf6-11eb-${end}`);
     expect(summaryOf(readings).slice(1)).toEqual(["uuid", "2021-01-02T12:34:56.999Z", "guess"]);
@@ -251,6 +251,6 @@ test.each([
   ["tiktok", "12345678901234", /before there were/],
   ["discord", "1001", /plain count/],
   ["discord", `https://x.com/a/status/${TWEET}`, /link .* twitter/],
-])("C3: read as %s, %s is doubted", (format, text, doubt) => {
+])("read as %s, %s is doubted", (format, text, doubt) => {
   expect(as(format, text)).toMatchObject([{ doubts: [expect.stringMatching(doubt)] }]);
 });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { decode, inspect, reseed, tid } from "../../src/formats/index.js";
 import { expectRising, freezeClock, NOON_MS, withCode } from "../support/formats.js";
 
-test("P6: a Bluesky post's key, alone and in its links", () => {
+test("a Bluesky post's key, alone and in its links", () => {
   const id = "3lbd2ebt3wk2r";
   const links = [`https://bsky.app/profile/ann.example/post/${id}`, `at://did:plc:q7/app.bsky.feed.post/${id}`];
   for (const text of [id, ...links]) {

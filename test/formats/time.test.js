@@ -21,7 +21,7 @@ test.each(["2024-01-01T00:00:00", "2023-02-29", "2024-13-01", "01/02/2024", "", 
   },
 );
 
-test.each(["UTC", "Asia/Shanghai", "America/New_York"])("G9: an epoch is the same instant under TZ=%s", (TZ) => {
+test.each(["UTC", "Asia/Shanghai", "America/New_York"])("an epoch is the same instant under TZ=%s", (TZ) => {
   const layout = new URL("../../dist/esm/formats/layout.js", import.meta.url);
   const script = `import("${layout}").then((m) => console.log(m.resolveLayout({ epoch: "2024-01-01" }).epochMs))`;
   expect(execFileSync(process.execPath, ["-e", script], { env: { TZ }, encoding: "utf8" })).toBe("1704067200000\n");
@@ -38,7 +38,7 @@ test("a time past what a Date holds is written as the last that it does", () => 
   expect([isoTime(0), isoTime(1e17)]).toEqual(["1970-01-01T00:00:00.000Z", "+275760-09-13T00:00:00.000Z"]);
 });
 
-test("S12: a date is read in any form that has one meaning, in UTC", () => {
+test("a date is read in any form that has one meaning, in UTC", () => {
   const forms = ["2024/02/01", "2024.2.1", "1 Feb 2024", "01-FEB-2024", "February 1, 2024", "1 Feb 2024 01:00 +01:00"];
   expect(forms.map((form) => toUnixMs("The epoch", form))).toEqual(forms.map(() => Date.UTC(2024, 1, 1)));
   expect(() => toUnixMs("The epoch", "01/02/2024")).toThrow(/ambiguous/);

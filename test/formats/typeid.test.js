@@ -8,7 +8,7 @@ const ZEROS = "0".repeat(26);
 
 testReadings("typeid");
 
-test("F6: an expected prefix is enforced", () => {
+test("an expected prefix is enforced", () => {
   expect(() => decode(`user_${ZEROS}`, "typeid", { prefix: "order" })).toThrow(
     expect.objectContaining({ code: "INVALID_ID", message: expect.stringMatching(/"order": its prefix is "user"/) }),
   );

@@ -31,7 +31,7 @@ test("formatting equals its slow twin, and parsing undoes it", () => {
   );
 });
 
-test("F5: the greatest ULID is read in either case, and the next is invalid", () => {
+test("the greatest ULID is read in either case, and the next is invalid", () => {
   expect(decode(`7${"Z".repeat(25)}`, "ulid").unixMs).toBe(281474976710655);
   expect(decode(`7${"z".repeat(25)}`, "ulid").unixMs).toBe(281474976710655);
   expect(() => decode(`8${"0".repeat(25)}`, "ulid")).toThrow(/above 128 bits/);

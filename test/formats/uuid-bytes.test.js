@@ -19,7 +19,7 @@ testVectors("uuid-bytes", ({ order, uuid, hex }) => {
   expect(uuidFromBytes(Buffer.from(hex, "hex"), order)).toBe(uuid);
 });
 
-test("F8: a GUID's first three groups are little-endian", () => {
+test("a GUID's first three groups are little-endian", () => {
   expect(hexOf(uuidToBytes(ID, "guid"))).toBe("33221100554477668899aabbccddeeff");
 });
 

@@ -33,7 +33,7 @@ describe("reading", () => {
     expect(decode(MAX_UUID, "uuid")).toEqual({ format: "uuid", fields: { special: "max" } });
   });
 
-  test("F4: a GUID of another variant is read, with its variant named, and serves as a namespace", () => {
+  test("a GUID of another variant is read, with its variant named, and serves as a namespace", () => {
     const guid = "00112233-4455-4677-1899-aabbccddeeff";
     expect(decode(guid, "uuid")).toEqual({ format: "uuid", fields: { variant: "ncs" } });
     expect(uuidv5("name", guid)).toBe(peer.v5("name", Buffer.from(guid.replaceAll("-", ""), "hex")));
@@ -73,7 +73,7 @@ test("v4 is what the uuid package makes of the same random bytes", () => {
 });
 
 describe("v7", () => {
-  test("F1: rises on a frozen clock with an all-ones random source, and v1 calls in between", () => {
+  test("rises on a frozen clock with an all-ones random source, and v1 calls in between", () => {
     freezeClock();
     useRandomWords([-1]);
     const ids = Array.from({ length: 10_000 }, () => {

@@ -1,4 +1,4 @@
-// S1: what a call is given is used, refused, or plainly somebody else's.
+// What a call is given is used, refused, or plainly somebody else's.
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createClient } from "../../src/client/index.js";
 import { localSnowflake } from "../../src/index.js";

@@ -20,7 +20,7 @@ function listening(stage) {
 
 const definitions = async (stage) => [...(await stage.records()).keys()].filter((key) => key.startsWith("def/"));
 
-describe("X10: a counter with no identity", () => {
+describe("a counter with no identity", () => {
   test("is reported once, and one that has an identity is not", async () => {
     const { hapax, told } = listening(createStage());
     await hapax.sequence("named", { counter: counterFrom(1n, { identity: "custom:a" }) }).next();
@@ -45,7 +45,7 @@ describe("X10: a counter with no identity", () => {
   });
 });
 
-describe("X11: a part's values", () => {
+describe("a part's values", () => {
   const countries = (...values) => ({ pattern: "{c}-{seq:3}", parts: { c: { values } } });
   const of = (c) => ({ parts: { c } });
 
@@ -108,7 +108,7 @@ describe("X11: a part's values", () => {
   });
 });
 
-describe("S2: a new name", () => {
+describe("a new name", () => {
   const missing = async () => Promise.reject(new HapaxError("INVALID_OPTION", "There is no sequence odrers."));
   const mistyped = counterFrom(1n, { identity: "custom:odrers", open: missing });
   const dated = (date) => ({ pattern: `${date}-{seq:6}`, timeZone: "UTC" });
@@ -163,7 +163,7 @@ describe("S2: a new name", () => {
   });
 });
 
-describe("S3: reading an ID before the definition is known", () => {
+describe("reading an ID before the definition is known", () => {
   const READS = {
     decode: (ids, id) => ids.decode(id).time.getUTCFullYear(),
     range: (ids, id) => BigInt(id) < BigInt(ids.range({ from: "2026-01-01", to: "2026-01-02" }).lt),
@@ -217,7 +217,7 @@ describe("S3: reading an ID before the definition is known", () => {
   });
 });
 
-describe("S11: one bad declaration", () => {
+describe("one bad declaration", () => {
   const CASES = [
     ["sequence", { start: 1000 }, { start: 5 }, "DEFINITION_MISMATCH"],
     ["sequence", {}, { counter: counterFrom(1n, { identity: "custom:a" }) }, "DEFINITION_MISMATCH"],

@@ -16,7 +16,7 @@ async function reportedWith(acknowledge) {
   return names.sort();
 }
 
-test("U7: a finding is acknowledged by its name, apart for the store, the witness and counters", async () => {
+test("a finding is acknowledged by its name, apart for the store, the witness and counters", async () => {
   const all = ["a-one", "a-two", "counter:a-one", "counter:a-two", "witness:a-one", "witness:a-two"];
   expect(await reportedWith(undefined)).toEqual(all);
   for (const name of all) expect(await reportedWith([name])).toEqual(all.filter((other) => other !== name));

@@ -4,7 +4,7 @@ import { createStage, withCode } from "../support/stage.js";
 
 const LOOK_MS = 5000;
 
-test.each(["blocks", "strict"])("C6: a higher max ends exhausted with no call (%s)", async (order) => {
+test.each(["blocks", "strict"])("a higher max ends exhausted with no call (%s)", async (order) => {
   const stage = createStage();
   const hapax = stage.start();
   const few = hapax.sequence("few", { max: 2, order });

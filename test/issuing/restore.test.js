@@ -16,7 +16,7 @@ async function busyStore() {
   return { stage, hapax: stage.start() };
 }
 
-describe("X4: while the table of a restore is empty", () => {
+describe("while the table of a restore is empty", () => {
   test("an idle snowflake writes nothing, and then goes on with its worker", async () => {
     const { stage, hapax } = await busyStore();
     await hapax.snowflake("app").next();
@@ -80,7 +80,7 @@ describe("X4: while the table of a restore is empty", () => {
   });
 });
 
-describe("X9: after a rewind", () => {
+describe("after a rewind", () => {
   test.each([
     ["blocks", 1025],
     ["blocks", 5000],

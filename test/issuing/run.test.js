@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Run } from "../../src/issuing/runtime/run.js";
+import { Run } from "../../src/issuing/run.js";
 
 const nearPowerOfTen = fc.tuple(fc.bigInt(2n, 38n), fc.bigInt(0n, 100n)).map(([power, below]) => 10n ** power - below);
 const steps = fc.oneof(fc.bigInt(1n, 12n), fc.bigInt(1n, 2n ** 31n), fc.constantFrom(10n ** 9n, 2n ** 16n, 2n ** 70n));

@@ -4,11 +4,11 @@ import { createClient } from "../../src/client/index.js";
 import { createHapax } from "../../src/index.js";
 import { hapaxOn } from "../../src/issuing/hapax.js";
 import { Registry } from "../../src/issuing/registry.js";
-import { systemEnvironment } from "../../src/issuing/runtime/environment.js";
-import { keys } from "../../src/issuing/storage/record.js";
+import { keys } from "../../src/records/record.js";
 import { createHandler } from "../../src/server/index.js";
 import { d1Store } from "../../src/stores/d1.js";
 import { memoryStore } from "../../src/testing/memory-store.js";
+import { systemEnvironment } from "../../src/waiting/environment.js";
 import { HOST, waitFor } from "../support/servers/base.js";
 import { createStage, isRising, times, withCode } from "../support/stage.js";
 

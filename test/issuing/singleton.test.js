@@ -169,7 +169,7 @@ describe("a slip that is mended needs no restart:", () => {
   });
 });
 
-test("W2: without singleton, the fifth open instance on one store brings one warning that names it", async () => {
+test("without singleton, the fifth open instance on one store brings one warning that names it", async () => {
   const warnings = vi.spyOn(process, "emitWarning").mockImplementation(() => {}).mock.calls;
   const plain = (store) => create({ singleton: undefined, store });
   for (let index = 0; index < 10; index++) {

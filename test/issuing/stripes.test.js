@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { HapaxError } from "../../src/errors.js";
-import { shutOut } from "../../src/issuing/storage/barrier.js";
-import { stripes } from "../../src/issuing/storage/stripes.js";
+import { shutOut } from "../../src/records/barrier.js";
+import { stripes } from "../../src/records/stripes.js";
 import { refusal, reserve, settingsOf, soon } from "../support/calls.js";
 
 /** A counter whose `state` is "up", "down", "silent" or an error to throw. */

@@ -30,7 +30,7 @@ function limitConnections(stage, { registry }, callMs) {
   return load;
 }
 
-describe.each(Object.keys(CALLS))("S4: with many %s", (what) => {
+describe.each(Object.keys(CALLS))("with many %s", (what) => {
   test.each([
     ["is silent from the start", "isSilent", false],
     ["falls silent", "isSilent", true],
@@ -54,7 +54,7 @@ describe.each(Object.keys(CALLS))("S4: with many %s", (what) => {
   });
 });
 
-test("S4: a call that can never be granted ends by its deadline beside a busy gate", async () => {
+test("a call that can never be granted ends by its deadline beside a busy gate", async () => {
   const stage = createStage();
   await stage
     .start()
@@ -113,7 +113,7 @@ describe.each([
   });
 });
 
-test("S7: once a burst of texts is over, 1,024 of them are kept and the rest given back", async () => {
+test("once a burst of texts is over, 1,024 of them are kept and the rest given back", async () => {
   const stage = createStage();
   const hapax = stage.start();
   await Promise.all(times(5000, (n) => CALLS.texts(hapax, n)));
@@ -123,7 +123,7 @@ test("S7: once a burst of texts is over, 1,024 of them are kept and the rest giv
   expect(counts.filter((next) => next === "2")).toHaveLength(5000 - 1024);
 });
 
-describe("S7: beyond 4,096 texts at once, calls wait for room", () => {
+describe("beyond 4,096 texts at once, calls wait for room", () => {
   function crowd(options) {
     const stage = createStage();
     const hapax = stage.start({ timeoutMs: 200, ...options });

@@ -1,4 +1,4 @@
-// W6: a store in a bundle works, or says what to change. Each fix that a message names is then carried out.
+// A store in a bundle works, or says what to change. Each fix that a message names is then carried out.
 import { cpSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";

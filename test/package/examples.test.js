@@ -30,7 +30,7 @@ test("the recipes in TypeScript type-check", async () => {
   expect(await output(bin("tsc"), [], { cwd })).toBe("");
 });
 
-test("G19, W9: Drizzle's nested query rounds 63-bit IDs, and is exact with a cast or with int53", async ({ skip }) => {
+test("Drizzle's nested query rounds 63-bit IDs, and is exact with a cast or with int53", async ({ skip }) => {
   need(skip, postgresMissing());
   const server = await stoppedWithTest(startPostgres());
   const env = { DATABASE_URL: server.url };

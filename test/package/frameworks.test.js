@@ -46,7 +46,7 @@ const storedOrders = (url) => query(url, "SELECT * FROM orders ORDER BY id");
 const HAPAX_CONNECTIONS =
   "SELECT pid FROM pg_stat_activity WHERE application_name = 'hapax' AND datname = current_database()";
 
-test("W1, W2: Next.js with Drizzle, in development with reloads and as a production build", SLOW, async () => {
+test("Next.js with Drizzle, in development with reloads and as a production build", SLOW, async () => {
   // Apart from the other recipes, since Next.js takes the outermost lockfile for the project's.
   const cwd = temporaryFolder();
   cpSync(join(examples, "nextjs"), cwd, { recursive: true });
@@ -85,7 +85,7 @@ test("W1, W2: Next.js with Drizzle, in development with reloads and as a product
   expect(outsideCalls()).toBe("");
 });
 
-describe("W2: a module that is run again and again, by import, by require and in a bundle", () => {
+describe("a module that is run again and again, by import, by require and in a bundle", () => {
   async function reload(times, singleton) {
     const url = await server.createDatabase();
     const body = `createHapax({ store: postgresStore("${url}"), singleton: ${singleton} }).snowflake("app")`;
@@ -181,7 +181,7 @@ test("Prisma: keys are exact, from create and from createMany", SLOW, async () =
   expect(outsideCalls()).toBe("");
 });
 
-test("W6: the Lambda function runs from its one file, with no node_modules, and stays unconnected", async () => {
+test("the Lambda function runs from its one file, with no node_modules, and stays unconnected", async () => {
   await output(process.execPath, ["lambda/build.js"], { cwd: examples });
   const { url, env } = await prepare(examples, "lambda/handler.js");
   const cwd = temporaryFolder();

@@ -14,7 +14,7 @@ const TYPED_BY_DRIVER = ["mysql", "redis", "mongodb", "etcd", "zookeeper", "cons
 
 const namespaces = (entries) => entries.map((entry, index) => `export * as entry${index} from "${entry}";\n`).join("");
 
-test("F10: every entry has the same exports under require and import, with no driver installed", async () => {
+test("every entry has the same exports under require and import, with no driver installed", async () => {
   const script = `
     const names = (module) => Object.keys(module).sort();
     const both = async (entry) => [entry, names(require(entry)), names(await import(entry))];
@@ -28,7 +28,7 @@ test("F10: every entry has the same exports under require and import, with no dr
   }
 });
 
-test("F10: an application may mix the two builds", async () => {
+test("an application may mix the two builds", async () => {
   const script = `
     (async () => {
       const [cjs, esm] = [require("hapax-id"), await import("hapax-id")];
@@ -42,7 +42,7 @@ test("F10: an application may mix the two builds", async () => {
   expect(await output(process.execPath, ["--eval", script], { cwd: bare })).toBe("1 true true\n");
 });
 
-test("F10: Jest needs no settings", async () => {
+test("Jest needs no settings", async () => {
   const cwd = folderIn(bare, {
     "package.json": {},
     "ids.test.js": `
@@ -86,7 +86,7 @@ const PROJECTS = [
 describe.each(PROJECTS)("$name, with skipLibCheck off", ({ tsc, module, target, type }) => {
   const compilerOptions = { module, target, strict: true, skipLibCheck: false };
 
-  test("F10: the types follow `as` and need neither @types/node nor a driver, and the output runs", async () => {
+  test("the types follow `as` and need neither @types/node nor a driver, and the output runs", async () => {
     const cwd = folderIn(bare, {
       "package.json": { type },
       "tsconfig.json": { compilerOptions: { ...compilerOptions, types: [] } },
@@ -101,7 +101,7 @@ describe.each(PROJECTS)("$name, with skipLibCheck off", ({ tsc, module, target, 
   });
 });
 
-test("F10: with @types/node and their drivers, the types of the other stores compile too", async () => {
+test("with @types/node and their drivers, the types of the other stores compile too", async () => {
   const compilerOptions = { module: "nodenext", strict: true, skipLibCheck: false, noEmit: true, types: ["node"] };
   const cwd = folderIn(examples, {
     "tsconfig.json": { compilerOptions: { ...compilerOptions, paths: CHECKOUT_TYPES } },

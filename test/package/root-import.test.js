@@ -37,7 +37,7 @@ describe.each(BUILDS)("the root import of dist/$name", ({ name, contents, condit
   });
 
   // A realm with the language alone has no I/O, and in a bundle the loader's own reading of files is out of the way.
-  test("F9: loads where randomness, clocks, timers and I/O all throw, and works once they are back", async () => {
+  test("loads where randomness, clocks, timers and I/O all throw, and works once they are back", async () => {
     const script = `
       const calls = [];
       const forbid = (name) => function () { calls.push(name); throw new Error(name); };
@@ -64,7 +64,7 @@ describe.each(BUILDS)("the root import of dist/$name", ({ name, contents, condit
   });
 });
 
-test("F9: in Node, neither build of the root import draws randomness, sets a timer or opens anything", async () => {
+test("in Node, neither build of the root import draws randomness, sets a timer or opens anything", async () => {
   const script = `
     const calls = [];
     const forbid = (owner, ...names) => {

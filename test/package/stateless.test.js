@@ -35,7 +35,7 @@ const MODULES = `{
   publicId: require("hapax-id/public-id"),
 }`;
 
-test("W7: under Jest with jsdom, which has no TextEncoder", async () => {
+test("under Jest with jsdom, which has no TextEncoder", async () => {
   const script = `console.log(JSON.stringify((${SAME_ANSWERS})(${MODULES})))`;
   const inNode = await output(process.execPath, ["--eval", script], { cwd: bare });
   const cwd = folderIn(bare, {
@@ -70,7 +70,7 @@ test("W7: under Jest with jsdom, which has no TextEncoder", async () => {
   expect(code).toBe(0);
 });
 
-test("W8: as the default of a Mongoose field, in a document, a subdocument and an upsert", async () => {
+test("as the default of a Mongoose field, in a document, a subdocument and an upsert", async () => {
   const script = `
     const [id, mongoose] = [require("hapax-id"), require("mongoose")];
     const setDefaultsOnInsert = require("mongoose/lib/helpers/setDefaultsOnInsert");

@@ -135,7 +135,7 @@ test("one type's text is refused by another", () => {
   expect(() => orders.decode("1".repeat(1e7))).toThrow(refusal("INVALID_ID", /over 256/));
 });
 
-test("G18: IDs are exact, and one outside the bits is refused", () => {
+test("IDs are exact, and one outside the bits is refused", () => {
   const { encode, decode } = createPublicId({ keys });
   expect(decode(encode("9007199254740993"))).toBe("9007199254740993");
   for (const id of [2 ** 53, -1, 1.5, 2n ** 64n, "", "0x10", null])
@@ -144,7 +144,7 @@ test("G18: IDs are exact, and one outside the bits is refused", () => {
   expect(small.decode(small.encode(2 ** 53 - 1))).toBe(2 ** 53 - 1);
 });
 
-test("P11: the wordless alphabet can spell no word of a list of rude ones, which base32 can", () => {
+test("the wordless alphabet can spell no word of a list of rude ones, which base32 can", () => {
   const spellable = (alphabet) => {
     const { encode } = createPublicId({ keys, alphabet });
     const written = new Set(Array.from({ length: 500 }, (_, id) => encode(id)).join(""));

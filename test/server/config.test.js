@@ -125,11 +125,11 @@ test.each([
   expect(stderr).not.toContain("Listening");
 });
 
-test("S12: a log level is read in any letter case", () => {
+test("a log level is read in any letter case", () => {
   expect(["INFO", "Warning"].map((level) => load(`logLevel: ${level}`).logLevel)).toEqual(["info", "warn"]);
 });
 
-test("S12: an anchor may be used often, but may not expand without bound", () => {
+test("an anchor may be used often, but may not expand without bound", () => {
   const uses = Array.from({ length: 2000 }, (_, n) => `  g${n}: ${n % 2 ? "*usual" : "{ <<: *usual, step: 2 }"}`);
   const { generators } = load(`x-usual: &usual { kind: sequence, start: 5 }\ngenerators:\n${uses.join("\n")}`);
   expect([generators.size, generators.get("g1998")]).toEqual([2000, { kind: "sequence", start: 5, step: 2 }]);

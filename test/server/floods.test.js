@@ -17,7 +17,7 @@ test.each([
   ["http", get("/v1/generators"), 1500],
   ["redis", "AUTH wrong\r\n", 5000],
   ["thrift", "\0\0\0\x0e\x80\x01\0\x01\0\0\0\x01x\0\0\0\x01\0", 3000],
-])("S8: another request overtakes pipelines on %s of %j", async (protocol, request, depth) => {
+])("another request overtakes pipelines on %s of %j", async (protocol, request, depth) => {
   const access = protocol === "thrift" ? { thriftPort: 0 } : { tokens: [{ token: ISSUE }] };
   const service = await serveForTest(access);
   const flood = await Promise.all(Array.from({ length: 100 }, () => openConnection(service.ports[protocol])));

@@ -20,7 +20,7 @@ async function shop(options) {
   return { ...mounted, ids, ask, read };
 }
 
-test("P9: the store's own generators come first, and only a telling pattern is more than a guess", async () => {
+test("the store's own generators come first, and only a telling pattern is more than a guess", async () => {
   const { get, read, ids } = await shop();
   for (const [generator, id] of Object.entries(ids)) {
     const confidence = generator === "shop.invoices" ? "likely" : "guess";
@@ -49,7 +49,7 @@ test("generators that are defined alike are one reading, which the key before th
   expect((await read({ text: `https://x.com/a/status/${ids.orders}` }))[0].format).toBe("twitter");
 });
 
-test("C3: read as a generator, a foreign ID is doubted", async () => {
+test("read as a generator, a foreign ID is doubted", async () => {
   const { ask, read, ids } = await shop();
   const [own] = await read({ text: `id=${ids.orders}`, generator: "orders" });
   expect([own.id, own.doubts, own.confidence]).toEqual([ids.orders, [], undefined]);
@@ -73,7 +73,7 @@ test("a token learns nothing of the generators that it is not good for", async (
     expect((await ask({ text: TWEET, generator }, SCOPED)).status).toBe(403);
 });
 
-test("P9: only an admin token for all names is told a public ID's number", async () => {
+test("only an admin token for all names is told a public ID's number", async () => {
   const key = "ab".repeat(16);
   const { publicIdKeys } = loadConfig({ flags: {}, variables: { HAPAX_PUBLIC_ID_KEYS: `2:${key}` } }).settings;
   const mixed = [{ token: "mixed-token-001" }, { token: "mixed-token-001", scope: "admin", names: ["shop.*"] }];

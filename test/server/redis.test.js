@@ -90,7 +90,7 @@ print(redis.Redis("${HOST}", ${guarded.ports.redis}, password="${ISSUE}").ping()
   });
 });
 
-test("G18: GET is exact above 2^53 - 1, and INCR refuses without consuming", async () => {
+test("GET is exact above 2^53 - 1, and INCR refuses without consuming", async () => {
   expect(await ask(open, "INCR edge", "INCR edge", "GET edge", "GET edge", "INCRBY edge 2", "INCR snowflake")).toEqual([
     ":9007199254740991",
     expect.stringMatching(/^-INVALID_OPTION .* Use GET/),

@@ -209,7 +209,7 @@ describe("/v1/generators", () => {
     expect((await post("/v1/ids/few")).body.ids).toEqual(["2"]);
   });
 
-  test("G18: 9007199254740993 is exact as text, and refused as a number", async () => {
+  test("9007199254740993 is exact as text, and refused as a number", async () => {
     const { put, post } = withAdmin();
     const refused = await put("/v1/generators/big", admin('{"kind": "sequence", "start": 9007199254740993}'));
     expect([refused.status, refused.body.error.message]).toEqual([400, expect.stringMatching(/lost digits/)]);
@@ -338,7 +338,7 @@ test("the handler can be mounted under a path, and checks its options", async ()
 describe("what the console is told", () => {
   const stateOf = async (get, name) => (await get(`/v1/generators/${name}`)).body.server;
 
-  test("C5: a dry run of PUT changes nothing, and both it and the PUT name a widening", async () => {
+  test("a dry run of PUT changes nothing, and both it and the PUT name a widening", async () => {
     const { put, get } = withAdmin();
     const seq5 = (max, query = "") => put(`/v1/generators/seq5${query}`, admin({ kind: "sequence", max }));
     expect((await seq5(100, "?dryRun=true")).status).toBe(201);
@@ -353,7 +353,7 @@ describe("what the console is told", () => {
     expect(body.definition).not.toHaveProperty("key");
   });
 
-  test("C6: exhausted ends when another process raises the max, and holds for a serial that it filled", async () => {
+  test("exhausted ends when another process raises the max, and holds for a serial that it filled", async () => {
     const { get, post, elsewhere } = mount();
     await elsewhere.sequence("few", { max: 2, order: "strict" }).ready();
     await post("/v1/ids/few?count=2");
@@ -370,7 +370,7 @@ describe("what the console is told", () => {
     expect((await stateOf(get, "full")).state).toBe("exhausted");
   });
 
-  test("C4: whether the caller may create", async () => {
+  test("whether the caller may create", async () => {
     const { get } = withAdmin();
     expect((await get("/v1/generators")).body.create).toBe("needs-admin-token");
     expect((await get("/v1/generators", admin())).body.create).toBe("allowed");

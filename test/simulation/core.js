@@ -5,7 +5,7 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILT = join(ROOT, "dist/esm");
 
 const MODULES = [
-  ...["registry", "hapax", "storage/stripes", "kinds/code/cipher"].map((name) => `issuing/${name}.js`),
+  ...["registry", "hapax", "../records/stripes", "kinds/code/cipher"].map((name) => `issuing/${name}.js`),
   ...["retire", "replace", "move", "witness"].map((name) => `admin/${name}.js`),
 ];
 

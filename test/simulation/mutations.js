@@ -6,16 +6,16 @@ const TICKER = "kinds/snowflake/ticker.js";
 const WINDOWS = "kinds/snowflake/windows.js";
 const FAMILY = "kinds/counting/family.js";
 const NUMBERS = "kinds/counting/numbers.js";
-const SUPPLY = "runtime/supply.js";
-const LOOP = "runtime/loop-pacer.js";
-const LINE = "runtime/line.js";
-const TURNS = "runtime/turns.js";
-const PIN = "storage/pin.js";
-const RECORDS = "storage/records.js";
-const LINK = "storage/link.js";
-const WITNESS = "storage/witness.js";
+const SUPPLY = "../waiting/refill.js";
+const LOOP = "../waiting/loop-pacer.js";
+const LINE = "../waiting/queue.js";
+const TURNS = "../waiting/turns.js";
+const PIN = "../records/definition-cache.js";
+const RECORDS = "../records/records.js";
+const LINK = "../records/store-client.js";
+const WITNESS = "../records/witness.js";
 const MOVE = "../admin/move.js";
-const SOURCE = "storage/record-source.js";
+const SOURCE = "../records/record-source.js";
 
 export const MUTATIONS = [
   ...among(({ isServerless, kind }) => isServerless && kind !== "snowflake", {
@@ -84,8 +84,13 @@ export const MUTATIONS = [
     ],
     "close-cuts-a-raise-short": ["closed", "registry.js", "retrying(context, undefined, ", "this.run(undefined, "],
     "raise-lowers-record": ["duplicate", SOURCE, "found.data.next > floor", "false"],
-    "block-passes-max": ["value", "storage/source.js", "(max - next) / step + 1n", "(max - next) / step + 2n"],
-    "block-leaves-step": ["value", "storage/source.js", "start + ((floor - start + step - 1n) / step) * step", "floor"],
+    "block-passes-max": ["value", "../records/source.js", "(max - next) / step + 1n", "(max - next) / step + 2n"],
+    "block-leaves-step": [
+      "value",
+      "../records/source.js",
+      "start + ((floor - start + step - 1n) / step) * step",
+      "floor",
+    ],
     "strict-from-earlier-reservation": ["strict order", NUMBERS, "this.#answered > seen", "true"],
     "no-deadline-on-store-call": ["hang", LINK, "limitMs, () => {", "limitMs, () => { return;"],
     "lost-race-moves-the-line": [
@@ -97,12 +102,12 @@ export const MUTATIONS = [
     "calls-fail-together": ["deadline", LINE, "waiter.since + timeoutMs > firedAt", "false"],
   }),
   ...among(({ counters }) => counters > 1, {
-    "stripes-judged-as-one": ["error", "storage/stripes.js", "stripes: members.length", "stripes: 1"],
+    "stripes-judged-as-one": ["error", "../records/stripes.js", "stripes: members.length", "stripes: 1"],
   }),
   ...among(({ faults }) => faults.includes("bad declaration"), {
     "one-bad-declaration-fails-all": [
       "error",
-      "storage/declarations.js",
+      "../records/declarations.js",
       " && refusals.size === this.#waiting.size",
       "",
     ],
@@ -129,7 +134,7 @@ export const MUTATIONS = [
       "sections }, raiseSection",
       "sections - 1 }, raiseSection",
     ],
-    "rejection-unhandled": ["defect", "runtime/pending.js", "then(forget, forget)", "finally(forget)"],
+    "rejection-unhandled": ["defect", "../waiting/pending.js", "then(forget, forget)", "finally(forget)"],
   }),
   ...among(({ keys, places }) => keys > places, {
     "idle-turn-taken-as-grant": [
@@ -203,7 +208,7 @@ export const MUTATIONS = [
     "new-worker-is-not-confirmed": ["seal", CLAIM, "await this.#confirm()", "undefined"],
   }),
   ...among(({ operation, begins }) => operation === "move" && begins === "first", {
-    "move-leaves-new-names-open": ["duplicate", "storage/space.js", "throw sealedError(name, seal)", "undefined"],
+    "move-leaves-new-names-open": ["duplicate", "../records/space.js", "throw sealedError(name, seal)", "undefined"],
   }),
   ...among(({ operation }) => operation === "move", {
     "move-leaves-marks-open": [

@@ -83,7 +83,7 @@ test.for([
   expect([location, checksOf(driver.socket.tls && driver.socket)]).toEqual(["redis://a:6379/2", checks]);
 });
 
-test("U2, U4: hosts, logins, sockets and files are read under other tools' names", () => {
+test("hosts, logins, sockets and files are read under other tools' names", () => {
   const placeOf = (query) => postgresTarget(`postgres:///shop?${query}`).location;
   expect(placeOf("host=b,a&port=2,1")).toBe(postgresTarget("postgres://a:1,b:2/shop").location);
   expect(placeOf("host=a,b&port=7")).toBe("postgres://a:7,b:7/shop");

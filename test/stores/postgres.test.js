@@ -288,7 +288,7 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
       }
     });
 
-    test("U1: a certificate that is not trusted fails the first call, and both ways out work", async () => {
+    test("a certificate that is not trusted fails the first call, and both ways out work", async () => {
       // A call that waited would outlast the test.
       const hapax = closing(createHapax({ store: postgresStore(url("sslmode=require")), timeoutMs: 3_600_000 }));
       const { code, message } = await failureOf(hapax.sequence("n").next());
@@ -335,14 +335,14 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
       await opened(url(`sslrootcert=${tls.ca}&sslcert=${tls.cert}&sslkey=${tls.key}`, "carded"));
     });
 
-    test("U2: of several hosts, one with a bad certificate is passed over, unless all have one", async () => {
+    test("of several hosts, one with a bad certificate is passed over, unless all have one", async () => {
       const at = (hosts) => `postgres:///postgres?user=postgres&sslrootcert=${tls.ca}&${hosts}`;
       await opened(at(`host=${secure.host},localhost&port=${secure.port}`));
       const neither = at(`host=${secure.host},localhost&port=${secure.port},${server.port}`);
       expect(await faultOf(neither)).toMatchObject(refusal("STORE_DENIED", "another name"));
     });
 
-    test("U2: channel_binding=require and require_auth allow no other login", async () => {
+    test("channel_binding=require and require_auth allow no other login", async () => {
       const as = (role, query) => url(`sslrootcert=${tls.ca}&${query}`, role);
       await (await opened(as("app", "channel_binding=require"))).now(signal);
       await opened(as("plain", "channel_binding=prefer"));
@@ -356,7 +356,7 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
       }
     });
 
-    test("U4: Prisma's authority and PKCS #12 identity are used", async () => {
+    test("Prisma's authority and PKCS #12 identity are used", async () => {
       const identity = join(folder, "identity.p12");
       execFileSync("openssl", [
         "pkcs12",
@@ -385,7 +385,7 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
     expect(await failureOf(store.read("key", signal))).toMatchObject(refusal("STORE_DENIED", "the password"));
   });
 
-  test("U10: a server that lacks the settings and the views is used, with findings", async () => {
+  test("a server that lacks the settings and the views is used, with findings", async () => {
     const url = await server.createDatabase();
     await query(
       url,
@@ -399,7 +399,7 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
     expect(await store.swap("key", undefined, "1", signal)).toBe(true);
   });
 
-  test("U7: Neon's settings are no finding, once commits wait for its storage", async () => {
+  test("Neon's settings are no finding, once commits wait for its storage", async () => {
     const neon = await ownServer({ settings: { fsync: "off", full_page_writes: "off" } });
     for (const slot of ["wal_proposer_slot", "wal_retention_slot"]) {
       await neon.query("SELECT pg_create_physical_replication_slot($1)", [slot]);

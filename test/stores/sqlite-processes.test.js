@@ -53,10 +53,10 @@ function takeTurns(build, disturb) {
 }
 
 const DISTURBANCES = {
-  "X1: it copies the file": 'fs.copyFileSync(path, path + ".copy")',
-  "X2: -shm is deleted": 'fs.rmSync(path + "-shm", { force: true })',
-  "X2: -wal is deleted": 'fs.rmSync(path + "-wal", { force: true })',
-  "X2: a second SQLite library in it opens and closes the file":
+  "it copies the file": 'fs.copyFileSync(path, path + ".copy")',
+  "-shm is deleted": 'fs.rmSync(path + "-shm", { force: true })',
+  "-wal is deleted": 'fs.rmSync(path + "-wal", { force: true })',
+  "a second SQLite library in it opens and closes the file":
     'const second = new (requireOther("libsql"))(path); second.exec("SELECT * FROM hapax_records"); second.close()',
 };
 
@@ -66,7 +66,7 @@ test.for(Object.keys(DISTURBANCES))("%s: a process repeats nothing, where 0.1.0 
   expect(before).not.toEqual(upTo(5));
 });
 
-test("X2: a hard link is refused, where 0.1.0 repeats", async () => {
+test("a hard link is refused, where 0.1.0 repeats", async () => {
   const link = 'new (createRequire(process.cwd() + "/")("libsql"))(path).exec("PRAGMA wal_checkpoint")';
   const disturb = `${link}; fs.linkSync(path, (other = path + ".link"))`;
   const [now, before] = await Promise.all([current, released].map((build) => takeTurns(build, disturb)));
@@ -74,7 +74,7 @@ test("X2: a hard link is refused, where 0.1.0 repeats", async () => {
   expect(before.slice(0, 3)).toEqual(["1", "2", "2"]);
 });
 
-test("X3: processes make no write-ahead log, so no checkpoint can race a write, where 0.1.0 makes one", async () => {
+test("processes make no write-ahead log, so no checkpoint can race a write, where 0.1.0 makes one", async () => {
   async function filesOf(build) {
     const [path, names] = [newPath(), new Set()];
     const watcher = watch(dirname(path), (_, name) => names.add(name));

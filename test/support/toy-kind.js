@@ -1,6 +1,6 @@
 // Adds a kind to the built package's list, and nothing else. A process loads it with --import.
 import { KIND_OPTIONS, KINDS } from "../../dist/esm/issuing/kinds/list.js";
-import { Pin } from "../../dist/esm/issuing/storage/pin.js";
+import { Pin } from "../../dist/esm/records/definition-cache.js";
 
 const complete = ({ motto = "", isLoud = false, perCall = [] }) => ({ kind: "toy", motto, isLoud, perCall });
 const rules = { kind: "toy", complete, parse: complete };

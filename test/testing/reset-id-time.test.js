@@ -16,7 +16,7 @@ function timeOfNext(name, clockMs) {
   return decode(statelessGenerator(name)(), name).unixMs;
 }
 
-test.each(formatsWith("make"))("W10: after a reset, %s has forgotten a faked year", (name) => {
+test.each(formatsWith("make"))("after a reset, %s has forgotten a faked year", (name) => {
   const before = timeOfNext(name, NOON_MS);
   timeOfNext(name, IN_2056_MS);
   resetIdTime();
@@ -24,12 +24,12 @@ test.each(formatsWith("make"))("W10: after a reset, %s has forgotten a faked yea
   expect([NOON_MS, undefined]).toContain(before);
 });
 
-test("W10: without one, IDs go on rising", () => {
+test("without one, IDs go on rising", () => {
   timeOfNext("uuidv7", IN_2056_MS);
   expect(timeOfNext("uuidv7", NOON_MS)).toBe(IN_2056_MS);
 });
 
-test("W10: a local snowflake that was made before the reset forgets too", async () => {
+test("a local snowflake that was made before the reset forgets too", async () => {
   const ids = localSnowflake({ worker: 1 });
   vi.setSystemTime(IN_2056_MS);
   ids.nextSync();

@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { detachSequence, keys, needsCounter, type Registry, raiseRecord, STORE_COUNTER } from "../../issuing/index.js";
+import { detachSequence, needsCounter, type Registry } from "../../issuing/index.js";
+import { STORE_COUNTER } from "../../records/counter.js";
+import { keys } from "../../records/record.js";
+import { raiseRecord } from "../../records/record-source.js";
 import { type Change, isChange, type Plan } from "./plan.js";
 
 /** Long enough to catch a busy source. It proves nothing about a quiet one, which is why the user must vouch. */

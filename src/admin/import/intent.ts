@@ -1,8 +1,10 @@
 // Which name each key of the source goes to: in an import, and in a detach.
 
 import { HapaxError } from "../../errors.js";
-import { type Registry, STORE_COUNTER, wrongKind } from "../../issuing/index.js";
+import type { Registry } from "../../issuing/index.js";
 import { invalidOption } from "../../options.js";
+import { STORE_COUNTER } from "../../records/counter.js";
+import { wrongKind } from "../../records/definition.js";
 import { printable, show, suggest } from "../../text.js";
 import { entryOf } from "../entry.js";
 import type { Intent } from "./plan.js";

@@ -1,18 +1,12 @@
 // What an import would do to each name. It only reads the store.
 import { HapaxError } from "../../errors.js";
 import type { Registry } from "../../issuing/index.js";
-import {
-  boundsOf,
-  checkName,
-  KINDS,
-  keys,
-  listNames,
-  parseCountRecord,
-  readEntry,
-  roundUp,
-  type SequenceDefinition,
-  STORE_COUNTER,
-} from "../../issuing/index.js";
+import { boundsOf, KINDS, listNames, readEntry, type SequenceDefinition } from "../../issuing/index.js";
+import { STORE_COUNTER } from "../../records/counter.js";
+import { checkName } from "../../records/names.js";
+import { keys } from "../../records/record.js";
+import { parseCountRecord } from "../../records/record-source.js";
+import { roundUp } from "../../records/source.js";
 import { show } from "../../text.js";
 import type { Found, Position, Snapshot } from "./source.js";
 

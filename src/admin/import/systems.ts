@@ -1,6 +1,6 @@
 // The systems that can be imported from: how each is read, and which counter it is when a sequence shares it.
 import { HapaxError } from "../../errors.js";
-import { identityOf } from "../../issuing/index.js";
+import { identityOf } from "../../records/counter.js";
 import type { StripeOptions } from "../../stores/counters/blocks.js";
 import { type CounterConfig, counterFromConfig } from "../../stores/counters/from-config.js";
 import { redactUrl } from "../../stores/shared/redact.js";

@@ -1,19 +1,7 @@
 // A mark, with as much of its definition as raising it takes. So neither a snapshot nor a store need be held in memory.
 import { timeOfTick } from "../../formats/layout.js";
-import {
-  decodeRecord,
-  fieldsOf,
-  type Json,
-  keys,
-  kindNamed,
-  nameIn,
-  parseEntry,
-  type Recovery,
-  type Registry,
-  readBigInt,
-  readEntry,
-  type Stored,
-} from "../../issuing/index.js";
+import { kindNamed, parseEntry, type Recovery, type Registry, readEntry } from "../../issuing/index.js";
+import { decodeRecord, fieldsOf, type Json, keys, nameIn, readBigInt, type Stored } from "../../records/record.js";
 
 /** No value from `next` on has been reserved. */
 export interface Count {

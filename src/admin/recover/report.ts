@@ -1,5 +1,6 @@
 // What a recovery would do, or did. It is bounded however many names there are.
-import type { GeneratorKind, Seal } from "../../issuing/index.js";
+import type { GeneratorKind } from "../../issuing/index.js";
+import type { Seal } from "../../records/record.js";
 
 export interface RecoveredName {
   name: string;

@@ -2,17 +2,9 @@
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { HapaxError } from "../../errors.js";
-import {
-  decodeRecord,
-  type Json,
-  keys,
-  parseEntry,
-  readBigInt,
-  readText,
-  type Seal,
-  tooNew,
-} from "../../issuing/index.js";
+import { parseEntry } from "../../issuing/index.js";
 import { readLines } from "../../lines.js";
+import { decodeRecord, type Json, keys, readBigInt, readText, type Seal, tooNew } from "../../records/record.js";
 import { isMarkKey, type Mark } from "./marks.js";
 
 const VERSION = 1;

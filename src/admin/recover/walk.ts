@@ -6,20 +6,9 @@
 import { HapaxError } from "../../errors.js";
 import { type Layout, tickAt, timeOfTick } from "../../formats/layout.js";
 import { isoTime } from "../../formats/time.js";
-import {
-  type AnyDefinition,
-  BUILT_IN_NAMES,
-  fieldsOf,
-  type Json,
-  keys,
-  kindNamed,
-  mergeDefinitions,
-  nameIn,
-  parseEntry,
-  type Registry,
-  type Seal,
-  type Stored,
-} from "../../issuing/index.js";
+import { type AnyDefinition, kindNamed, mergeDefinitions, parseEntry, type Registry } from "../../issuing/index.js";
+import { BUILT_IN_NAMES } from "../../records/names.js";
+import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored } from "../../records/record.js";
 import { show } from "../../text.js";
 import type { Selection } from "../names.js";
 import { type Found, forEachRecord, rewrite, sealed, unsealed } from "../seal.js";

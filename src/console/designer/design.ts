@@ -4,8 +4,9 @@ import { endOfLayout, type Layout, layoutName, resolveLayout, timeOfTick } from 
 import { PRESETS, type PresetName } from "../../formats/presets.js";
 import type { Wishes } from "../../formats/proposal.js";
 import { isoTime } from "../../formats/time.js";
-import { builtInKind, checkLifetime, checkName } from "../../issuing/index.js";
+import { checkLifetime } from "../../issuing/index.js";
 import { invalidOption } from "../../options.js";
+import { builtInKind, checkName } from "../../records/names.js";
 import type { Values } from "../address.js";
 import { counted, dayOf, fromNow, grouped } from "../figures.js";
 

@@ -1,5 +1,6 @@
 // The routes of the server that sent this page.
-import type { AnyDefinition, Finding, GeneratorStatus, Survey } from "../../issuing/index.js";
+import type { AnyDefinition, GeneratorStatus, Survey } from "../../issuing/index.js";
+import type { Finding } from "../../records/store.js";
 
 /** Longer than the server waits for its store by default, so that its own answer comes first. */
 const TIMEOUT_MS = 15_000;

@@ -1,8 +1,8 @@
 // What a caller passes to `next` and its kin. They are bound and get passed on alone, so that may be anything.
 import { HapaxError } from "../../errors.js";
+import { warn } from "../../events.js";
 import { invalidOption } from "../../options.js";
 import { editDistance, show } from "../../text.js";
-import { warn } from "../runtime/events.js";
 
 export interface CallOptions {
   /** Ends the wait. The call then rejects with the signal's reason. */

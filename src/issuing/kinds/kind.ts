@@ -1,14 +1,15 @@
 // What the rest of Hapax knows of a kind of generator.
 import type { LayoutSubject, TextReader } from "../../formats/inspection/subject.js";
 import type { Layout } from "../../formats/layout.js";
-import type { Condition } from "../runtime/health.js";
-import type { Call } from "../runtime/line.js";
-import type { Block, Form, Run } from "../runtime/run.js";
-import type { Context } from "../storage/context.js";
-import type { Definition, DefinitionRules } from "../storage/definition.js";
-import type { DefinitionRecord, Pin } from "../storage/pin.js";
-import type { Records } from "../storage/records.js";
-import type { Bounds } from "../storage/source.js";
+import type { Block } from "../../records/block.js";
+import type { Context } from "../../records/context.js";
+import type { Definition, DefinitionRules } from "../../records/definition.js";
+import type { DefinitionRecord, Pin } from "../../records/definition-cache.js";
+import type { Records } from "../../records/records.js";
+import type { Bounds } from "../../records/source.js";
+import type { Call } from "../../waiting/queue.js";
+import type { Condition } from "../health.js";
+import type { Form, Run } from "../run.js";
 import type { Numbers } from "./counting/numbers.js";
 import type { OptionSpec } from "./options.js";
 

@@ -1,7 +1,7 @@
 // Tinyid's routes. A failure is status 200 too: a code in the envelope, or an empty body from a Simple route.
 import { HapaxError } from "../../errors.js";
-import type { Block } from "../../issuing/index.js";
 import { toInteger } from "../../options.js";
+import type { Block } from "../../records/block.js";
 import { show } from "../../text.js";
 import { type Fault, Refusal } from "../faults.js";
 import { admit, credentialsOf } from "../http/guard.js";

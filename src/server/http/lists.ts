@@ -1,5 +1,5 @@
 // Lists of IDs as bytes. Most of a batch's time goes here, so numbers in a row are written without a string each.
-import type { Block } from "../../issuing/index.js";
+import type { Block } from "../../records/block.js";
 import { type Slice, textsOf } from "../served.js";
 import { JSON_TYPE, TEXT_TYPE } from "./replies.js";
 

@@ -4,7 +4,7 @@ import { Agent, type IncomingHttpHeaders, type IncomingMessage, type OutgoingHtt
 import { Agent as SecureAgent } from "node:https";
 import { text } from "node:stream/consumers";
 import type { ConnectionOptions } from "node:tls";
-import { shutOut } from "../../issuing/index.js";
+import { shutOut } from "../../records/barrier.js";
 import { redactError } from "../shared/redact.js";
 import { type Endpoint, formatEndpoint } from "../shared/url.js";
 import type { Address } from "./address.js";

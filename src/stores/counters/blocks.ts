@@ -1,7 +1,7 @@
 // What the counters that add to a stored number have in common.
 import { HapaxError } from "../../errors.js";
-import type { Block } from "../../issuing/index.js";
 import { invalidOption, toInteger } from "../../options.js";
+import type { Block } from "../../records/block.js";
 
 /** Makes a counter one of several stripes. The names and their meaning are those of MySQL's auto-increment. */
 export interface StripeOptions {

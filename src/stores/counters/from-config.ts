@@ -1,8 +1,8 @@
 // Counters as the config file of `hapax serve` declares them. The schema checks their shape; each counter checks
 // its own values, as it does for a caller in code.
 import { z } from "zod";
-import type { Counter } from "../../issuing/index.js";
-import { stripes } from "../../issuing/index.js";
+import type { Counter } from "../../records/counter.js";
+import { stripes } from "../../records/stripes.js";
 
 /** YAML reads a key such as 7 as a number. */
 const key = z.union([z.string(), z.int().transform(String)]);

@@ -1,7 +1,8 @@
 // A counter in one row of a table that other programs also use. Each engine supplies a dialect.
 import { HapaxError } from "../../errors.js";
-import type { Counter, Finding } from "../../issuing/index.js";
 import { invalidOption, toChoice } from "../../options.js";
+import type { Counter } from "../../records/counter.js";
+import type { Finding } from "../../records/store.js";
 import { show } from "../../text.js";
 import {
   blockEndingAt,

@@ -1,6 +1,6 @@
 import type { ConnectionOptions } from "mysql2";
-import type { Counter } from "../../issuing/index.js";
 import { checkOptionNames } from "../../options.js";
+import type { Counter } from "../../records/counter.js";
 import { mysqlServer } from "../mysql/server.js";
 import { characters, quote } from "../mysql/session.js";
 import { identifier, Table } from "../mysql/table.js";

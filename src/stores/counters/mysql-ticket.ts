@@ -1,7 +1,8 @@
 import type { ConnectionOptions } from "mysql2";
 import { HapaxError } from "../../errors.js";
-import type { Block, Counter } from "../../issuing/index.js";
 import { checkOptionNames } from "../../options.js";
+import type { Block } from "../../records/block.js";
+import type { Counter } from "../../records/counter.js";
 import { show } from "../../text.js";
 import { mysqlServer } from "../mysql/server.js";
 import { characters, quote, type Session } from "../mysql/session.js";

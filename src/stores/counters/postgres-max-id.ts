@@ -1,6 +1,6 @@
 import { HapaxError } from "../../errors.js";
-import type { Counter } from "../../issuing/index.js";
 import { checkOptionNames } from "../../options.js";
+import type { Counter } from "../../records/counter.js";
 import { printable, quoteName, show } from "../../text.js";
 import { Database } from "../postgres/database.js";
 import { identifier, Relation } from "../postgres/relation.js";

@@ -1,6 +1,7 @@
 import { HapaxError } from "../../errors.js";
-import type { Block, Counter, CounterTraits } from "../../issuing/index.js";
 import { checkOptionNames } from "../../options.js";
+import type { Block } from "../../records/block.js";
+import type { Counter, CounterTraits } from "../../records/counter.js";
 import { printable } from "../../text.js";
 import { Database } from "../postgres/database.js";
 import { Relation } from "../postgres/relation.js";

@@ -1,6 +1,6 @@
 import { HapaxError } from "../../errors.js";
-import type { Counter } from "../../issuing/index.js";
 import { checkOptionNames } from "../../options.js";
+import type { Counter } from "../../records/counter.js";
 import { show } from "../../text.js";
 import { redisServer } from "../redis/server.js";
 import { type RedisDriverOptions, redisTarget } from "../redis/target.js";

@@ -1,4 +1,4 @@
-import type { Finding } from "../../issuing/index.js";
+import type { Finding } from "../../records/store.js";
 import { messageOf, printable } from "../../text.js";
 import { type Endpoint, formatEndpoint } from "../shared/url.js";
 

@@ -1,5 +1,5 @@
 import { type ErrorCode, HapaxError } from "../../errors.js";
-import { shutOut } from "../../issuing/index.js";
+import { shutOut } from "../../records/barrier.js";
 import { acceptsRisk, type Risk, type RiskOption } from "../shared/durability.js";
 import { Primary } from "../shared/primary.js";
 import { redactError } from "../shared/redact.js";

@@ -1,7 +1,7 @@
 import type { Client } from "pg";
 import { HapaxError } from "../../errors.js";
-import type { Finding } from "../../issuing/index.js";
-import { shutOut } from "../../issuing/index.js";
+import { shutOut } from "../../records/barrier.js";
+import type { Finding } from "../../records/store.js";
 import { printable, quoteName } from "../../text.js";
 import { type AcceptedRisks, acceptsRisk, judgeRisks, type Risk } from "../shared/durability.js";
 import { Primary } from "../shared/primary.js";

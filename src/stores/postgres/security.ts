@@ -1,8 +1,8 @@
 // The parameters of a URL that protect the connection. The driver reads only some of libpq's, and drops the rest.
 import type { Client, ClientConfig } from "pg";
 import { HapaxError } from "../../errors.js";
-import { shutOut } from "../../issuing/index.js";
 import { invalidOption, toChoice } from "../../options.js";
+import { shutOut } from "../../records/barrier.js";
 import type { TlsWays } from "../shared/faults.js";
 import { plainWord, take } from "../shared/parameters.js";
 import type { TlsFiles } from "../shared/tls-files.js";

@@ -1,4 +1,4 @@
-import { Gate } from "../../issuing/index.js";
+import { Gate } from "../../waiting/semaphore.js";
 import { untilAborted } from "./abort.js";
 
 /** A driver's connection, with what the keeper must be able to do to it. */

@@ -1,6 +1,6 @@
 import { HapaxError } from "../../errors.js";
-import type { Finding } from "../../issuing/index.js";
 import { invalidOption } from "../../options.js";
+import type { Finding } from "../../records/store.js";
 
 /** `true` for every risk, or the names of some. */
 export type AcceptedRisks = boolean | readonly string[];

@@ -1,6 +1,6 @@
 // Faults that look like an outage to a driver, and that no wait will mend.
 import { HapaxError } from "../../errors.js";
-import { shutOut } from "../../issuing/index.js";
+import { shutOut } from "../../records/barrier.js";
 import { messageOf, printable } from "../../text.js";
 
 /** An engine's parameters, as its users would write them. */

@@ -1,5 +1,6 @@
 import { HapaxError } from "../../errors.js";
-import { barrierOf, type Finding, shutOut } from "../../issuing/index.js";
+import { barrierOf, shutOut } from "../../records/barrier.js";
+import type { Finding } from "../../records/store.js";
 import { messageOf } from "../../text.js";
 import { untilAborted } from "./abort.js";
 import { type Connection, ConnectionKeeper } from "./connections.js";

@@ -1,5 +1,5 @@
 import { HapaxError } from "../../errors.js";
-import { barrierOf } from "../../issuing/index.js";
+import { barrierOf } from "../../records/barrier.js";
 import { messageOf } from "../../text.js";
 
 /**

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statfsSync } from "node:fs";
 import { isAbsolute, resolve, sep } from "node:path";
 import { HapaxError } from "../../errors.js";
-import type { Finding } from "../../issuing/index.js";
 import { invalidOption } from "../../options.js";
+import type { Finding } from "../../records/store.js";
 import { show } from "../../text.js";
 import { redactUrl } from "../shared/redact.js";
 

@@ -1,4 +1,4 @@
-import type { Finding, Store } from "../../issuing/index.js";
+import type { Finding, Store } from "../../records/store.js";
 import { show } from "../../text.js";
 import { keyPrefix, locationOf } from "../shared/prefix.js";
 import { SqliteFile } from "./file.js";

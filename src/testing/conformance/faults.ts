@@ -1,4 +1,4 @@
-import type { Store } from "../../issuing/index.js";
+import type { Store } from "../../records/store.js";
 import { messageOf } from "../../text.js";
 import { create, deadline, ensure, ensureEqual, listed, outcomeWithin, type Trial } from "./trial.js";
 

@@ -1,4 +1,4 @@
-import type { Store } from "../../issuing/index.js";
+import type { Store } from "../../records/store.js";
 import { create, deadline, ensure, ensureEqual, listed, outcomeWithin, type Trial } from "./trial.js";
 
 /** Each is mistaken for another, or for syntax, by some collation, pattern language, path or URL. */

@@ -1,4 +1,4 @@
-import type { Store } from "../../issuing/index.js";
+import type { Store } from "../../records/store.js";
 
 /** What one check works with. */
 export interface Trial {

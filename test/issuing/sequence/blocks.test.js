@@ -33,7 +33,7 @@ test("an exhausted generator goes on when somebody raises max", async () => {
   expect(await numbers.next()).toBe("3");
 });
 
-test("G18: 2^53 + 1 is exact as text, and is neither accepted nor returned as a number", async () => {
+test("2^53 + 1 is exact as text, and is neither accepted nor returned as a number", async () => {
   const hapax = createStage().start();
   const start = "9007199254740993";
   expect(await hapax.sequence("text", { start }).take(2)).toEqual([start, "9007199254740994"]);
@@ -46,7 +46,7 @@ test("G18: 2^53 + 1 is exact as text, and is neither accepted nor returned as a 
   expect(await hapax.sequence("s").next()).toBe("9007199254740992");
 });
 
-test("G13: a thousand calls at once wait their turn for blocks of ten, and fail by the deadline in an outage", async () => {
+test("a thousand calls at once wait their turn for blocks of ten, and fail by the deadline in an outage", async () => {
   const stage = createStage();
   let next = 1n;
   const counter = {
@@ -67,7 +67,7 @@ test("G13: a thousand calls at once wait their turn for blocks of ten, and fail 
   expect(stage.now - askedAt).toBe(5000);
 });
 
-test("G14: when a background fetch fails, fetching resumes by itself", async () => {
+test("when a background fetch fails, fetching resumes by itself", async () => {
   const stage = createStage();
   const hapax = stage.start();
   const numbers = hapax.sequence("s");
@@ -82,7 +82,7 @@ test("G14: when a background fetch fails, fetching resumes by itself", async () 
   expect(hapax.events).toEqual(["degraded", "recovered"]);
 });
 
-test("G15: take gives exactly what was asked for, and a bad count consumes nothing", async () => {
+test("take gives exactly what was asked for, and a bad count consumes nothing", async () => {
   const hapax = createStage().start({ blockLimit: 100 });
   const numbers = hapax.sequence("s", AS_NUMBER);
   await numbers.ready();
@@ -99,7 +99,7 @@ test.each([
   ["set back", (stage, backup) => stage.restore(backup)],
   ["removed", (stage, backup) => stage.restore([...backup].filter(([key]) => key === "def/s"))],
   ["edited", (stage) => stage.put("sequence/s", '{"format":1,"revision":99,"token":"x","next":"3000"}')],
-])("G16: when the record is %s, nothing that was granted is issued again", async (_, rewind) => {
+])("when the record is %s, nothing that was granted is issued again", async (_, rewind) => {
   const stage = createStage();
   const hapax = stage.start({ blockLimit: 0 });
   const numbers = hapax.sequence("s", AS_NUMBER);
@@ -111,7 +111,7 @@ test.each([
   expect(await stage.start({ autoCreate: false }).sequence("s").next()).toBe("5003");
 });
 
-test("D3: after a lost reply, closing gives back nothing of anybody else's", async () => {
+test("after a lost reply, closing gives back nothing of anybody else's", async () => {
   const stage = createStage();
   const [a, b] = [stage.start(), stage.start()];
   const ids = [await a.sequence("s").next(), ...(await b.sequence("s").take(10))];
@@ -136,7 +136,7 @@ test("closing gives back the tail of the last block, and of no other", async () 
   expect(await nextOf(stage)).toBe(208);
 });
 
-test("D5: a give-back cannot undo a raise, even one that changed nothing", async () => {
+test("a give-back cannot undo a raise, even one that changed nothing", async () => {
   const stage = createStage();
   const a = stage.start();
   const numbers = a.sequence("s", { start: 1000 });

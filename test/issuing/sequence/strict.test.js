@@ -40,7 +40,7 @@ test("what an aborted call leaves is not given to a later one", async () => {
   expect(await stage.finish(numbers.next())).toBe(3);
 });
 
-test("D9: eight processes with the same delays all get their turns", async () => {
+test("eight processes with the same delays all get their turns", async () => {
   const stage = createStage();
   const issue = async ({ next }) => {
     const numbers = [];

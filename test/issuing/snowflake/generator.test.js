@@ -64,7 +64,7 @@ test("a stored layout that a number cannot hold is refused, never rounded", asyn
   await expect(ids.ready()).rejects.toEqual(withCode("INVALID_OPTION"));
 });
 
-test("G2: local snowflakes with the same settings share their state, across builds", async () => {
+test("local snowflakes with the same settings share their state, across builds", async () => {
   const builds = [localSnowflake, createRequire(import.meta.url)("../../../dist/cjs/index.js").localSnowflake];
   vi.useFakeTimers();
   expect(isRising(times(200, (turn) => builds[turn % 2]({ worker: 1 }).nextSync()))).toBe(true);
@@ -79,7 +79,7 @@ test("local snowflakes that would make the same bits share their state, and keep
   expect([leaf, twitter].map(({ decode }) => decode(ids[0]).fields.worker)).toEqual([34, 2]);
 });
 
-test.each([1024, -1, 1.5, "", "0x2", "1e1", undefined, null, Number.NaN])("G11: the worker %j is refused", (worker) => {
+test.each([1024, -1, 1.5, "", "0x2", "1e1", undefined, null, Number.NaN])("the worker %j is refused", (worker) => {
   expect(() => localSnowflake({ worker })).toThrow(withCode("INVALID_OPTION", "from 0 to 1023"));
 });
 
@@ -96,7 +96,7 @@ test("a local snowflake refuses a clock outside its layout", () => {
 test.each([
   ["every clock", undefined],
   ["the date and the timers alone", ["Date", "setTimeout", "clearTimeout"]],
-])("G8: with %s frozen, 5,000 and then 5 million IDs come, all rising", async (_, toFake) => {
+])("with %s frozen, 5,000 and then 5 million IDs come, all rising", async (_, toFake) => {
   vi.useFakeTimers(toFake && { toFake });
   const ids = closing(createHapax({ store: memoryStore() })).snowflake("app", { as: "bigint" });
   let last = (await ids.take(5000)).concat(await ids.take(5_000_000)).reduce((a, b) => (b > a ? b : expect.fail()));
@@ -107,7 +107,7 @@ test.each([
   expect(ids.decode(last).unixMs - Date.now()).toBeGreaterThan(1200);
 });
 
-test("G8: under fake timers, a call to a silent store fails by its deadline, and the process lives to see it", async () => {
+test("under fake timers, a call to a silent store fails by its deadline, and the process lives to see it", async () => {
   const lines = await runScript(`
     globalThis.setTimeout = () => 0;
     const silent = () => new Promise(() => {});
@@ -138,7 +138,7 @@ test("a burst under a fake clock that was set far ahead does not hold up calls u
   expect(readings).toBeLessThan(100);
 });
 
-test("D8: a deadline is cleared though the timers were faked after it was set, so the process can end", async () => {
+test("a deadline is cleared though the timers were faked after it was set, so the process can end", async () => {
   const lines = await runScript(`
     const { memoryStore } = await import("hapax-id/testing");
     const { mock } = await import("node:test");

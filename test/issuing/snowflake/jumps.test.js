@@ -1,4 +1,4 @@
-// S5: IDs only rise, so a time that is too far ahead can never be taken back.
+// IDs only rise, so a time that is too far ahead can never be taken back.
 import { expect, test } from "vitest";
 import { createStage, isRising } from "../../support/stage.js";
 

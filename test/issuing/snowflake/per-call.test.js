@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Run } from "../../../src/issuing/runtime/run.js";
+import { Run } from "../../../src/issuing/run.js";
 import { expectDistinct } from "../../support/calls.js";
 import { createStage, START, times, withCode } from "../../support/stage.js";
 

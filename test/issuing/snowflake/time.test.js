@@ -11,7 +11,7 @@ async function started(options, stageOptions) {
   return { stage, hapax, ids, timeOf: (id) => ids.decode(id).unixMs };
 }
 
-test("G6: IDs rise through a step back of the clock, with no wait", async () => {
+test("IDs rise through a step back of the clock, with no wait", async () => {
   const { stage, ids } = await started();
   const issued = [1000, 1000, 1000, 999, 1000, -60_000, 1001].map((offset) => {
     stage.now = START + offset;
@@ -20,7 +20,7 @@ test("G6: IDs rise through a step back of the clock, with no wait", async () => 
   expect(isRising(issued)).toBe(true);
 });
 
-test("G12: at one ID a millisecond, id % 16 is even", async () => {
+test("at one ID a millisecond, id % 16 is even", async () => {
   const { stage, ids } = await started({ as: "bigint" });
   const counts = Array(16).fill(0);
   for (let count = 0; count < 16_000; count++) {
@@ -86,7 +86,7 @@ test("maxLagMs turns lag into an error, until the store is back", async () => {
   expect(ids.decode(await ids.next()).unixMs).toBe(stage.now);
 });
 
-test.each([0, 1, 2])("D7: frozen for ten minutes, %i calls into a renewal, next() has the true time", async (calls) => {
+test.each([0, 1, 2])("frozen for ten minutes, %i calls into a renewal, next() has the true time", async (calls) => {
   const { stage, hapax, ids, timeOf } = await started();
   hapax.process.latencyMs = 100;
   stage.jump(4000);
@@ -128,7 +128,7 @@ test.each([3_600_000, -3_600_000])("a local clock that is off by %i ms gives way
   expect([ids.decode(ids.nextSync()).unixMs, hapax.events]).toEqual([stage.now, ["clock-skew"]]);
 });
 
-test("G10: a layout works to its last tick, and warns a year before", async () => {
+test("a layout works to its last tick, and warns a year before", async () => {
   const options = { layout: "time:28,worker:22,sequence:13", epoch: "2016-05-20T00:00:00Z", tickMs: 1000 };
   const last = Date.parse("2024-11-20T21:24:15Z");
   const { stage, hapax, ids, timeOf } = await started(options, { now: last - 366 * 86_400_000 });

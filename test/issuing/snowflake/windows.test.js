@@ -22,14 +22,14 @@ test("a take reserves ahead + spare on the lowest free worker, and renewals keep
   expect((await stage.record("worker/app/0")).revision).toBeOneOf([19, 20, 21, 22]);
 });
 
-test("G3: ten first calls at once, on a slow store, take one worker", async () => {
+test("ten first calls at once, on a slow store, take one worker", async () => {
   const stage = createStage();
   const ids = stage.start({ latencyMs: 50 }).snowflake("app");
   expect(isRising(await stage.finish(Promise.all(times(10, () => ids.next()))))).toBe(true);
   expect([...(await stage.records()).keys()]).toEqual(["space", "def/app", "worker/app/0"]);
 });
 
-test("G4: a generator that is cut off stays in its own window, and later takes another worker", async () => {
+test("a generator that is cut off stays in its own window, and later takes another worker", async () => {
   const stage = createStage();
   const [a, fromA] = await started(stage);
   Object.assign(a.process, { isCut: true, isPaused: true });
@@ -44,7 +44,7 @@ test("G4: a generator that is cut off stays in its own window, and later takes a
   expectDistinct([...ids, ...(await fromA.take(5000)), ...(await fromB.take(5000))]);
 });
 
-test("G5: the workers of dead holders come back, and a ninth at once finds none", async () => {
+test("the workers of dead holders come back, and a ninth at once finds none", async () => {
   const stage = createStage();
   const layout = "time:41,worker:3,sequence:12";
   const ids = [];
@@ -71,7 +71,7 @@ test("a worker that is freed before the deadline goes to the generator that wait
   expect(isRising([first, await stage.finish(waiting)])).toBe(true);
 });
 
-test("G7: a restart with the clock set back repeats nothing", async () => {
+test("a restart with the clock set back repeats nothing", async () => {
   const stage = createStage();
   const [a, before] = await started(stage);
   const ids = [];
@@ -87,7 +87,7 @@ test("G7: a restart with the clock set back repeats nothing", async () => {
   expectDistinct([...ids, ...(await after.take(5000))]);
 });
 
-test("D1: IDs still rise after a move to a lower worker in the middle of a tick", async () => {
+test("IDs still rise after a move to a lower worker in the middle of a tick", async () => {
   const stage = createStage();
   const [[a], [b, ids]] = [await started(stage), await started(stage)];
   await a.close();
@@ -110,7 +110,7 @@ test("a renewal whose reply is lost extends nothing", async () => {
   expect(ids.decode(ids.nextSync()).unixMs).toBe(START + 10_000);
 });
 
-test("D2: after the clock steps back an hour, a renewal does not lower the ceiling", async () => {
+test("after the clock steps back an hour, a renewal does not lower the ceiling", async () => {
   const stage = createStage();
   const [, ids] = await started(stage);
   const first = ids.nextSync();
@@ -124,7 +124,7 @@ test("D2: after the clock steps back an hour, a renewal does not lower the ceili
 test.each([
   ["60 s", (backup) => backup, ["store-rewound"]],
   ["to nothing", () => new Map(), ["degraded", "store-rewound", "recovered"]],
-])("D4: when the store is rewound %s, eight generators keep their workers", async (_, choose, events) => {
+])("when the store is rewound %s, eight generators keep their workers", async (_, choose, events) => {
   const stage = createStage();
   const all = [];
   for (let count = 0; count < 8; count++) all.push(await started(stage));
@@ -144,7 +144,7 @@ test.each([
   expectDistinct(ids);
 });
 
-test("D10: 1,024 generators that start at once all get a worker, in about 2,600 swaps", async () => {
+test("1,024 generators that start at once all get a worker, in about 2,600 swaps", async () => {
   const stage = createStage();
   await stage.start().registry.create("snowflake", "app", {});
   const all = times(1024, () => stage.start());

@@ -36,7 +36,7 @@ test("a segment key is a sequence, on any method, and its ID comes alone and unc
   expect(await textOf(server, "/api/segment/get/strict")).toBe("1");
 });
 
-test("G18: an ID above 2^53 is exact, under a key that is encoded or not", async () => {
+test("an ID above 2^53 is exact, under a key that is encoded or not", async () => {
   expect(await textOf(server, "/api/segment/get/a.b:c")).toBe("9007199254740993");
   expect(await textOf(server, "/api/segment/get/a.b%3Ac")).toBe("9007199254740994");
 });

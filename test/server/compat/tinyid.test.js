@@ -83,7 +83,7 @@ test("batchSize is capped at 100,000, gives nothing below 1, and must be an inte
   expect([data.length, data[0], data.at(-1), isRising(data)]).toEqual([100_000, 1, 100_000, true]);
 });
 
-test("G18: JSON numbers above 2^53 are exact", async () => {
+test("JSON numbers above 2^53 are exact", async () => {
   expect(await get("nextId", "odd", { batchSize: 2 })).toContain("[9007199254740993,9007199254740995]");
   expect(await get("nextSegmentId", "odd")).toBe(
     '{"data":{"maxId":9007199254741191,"loadingId":9007199254741035,"currentId":9007199254740996,"delta":2,"remainder":1},"code":200,"message":""}',

@@ -1,10 +1,10 @@
 import { invalidOption, toBigInt } from "../../../options.js";
+import type { Context } from "../../../records/context.js";
+import { parseCountRecord, raiseRecord } from "../../../records/record-source.js";
+import type { Records } from "../../../records/records.js";
+import { roomFrom } from "../../../records/source.js";
 import { show } from "../../../text.js";
-import { retrying } from "../../runtime/retry.js";
-import type { Context } from "../../storage/context.js";
-import { parseCountRecord, raiseRecord } from "../../storage/record-source.js";
-import type { Records } from "../../storage/records.js";
-import { roomFrom } from "../../storage/source.js";
+import { retrying } from "../../../waiting/retry.js";
 import type { Kind } from "../kind.js";
 import { loadCipher } from "./cipher.js";
 import { boundsOf, CODE_OPTIONS, type CodeDefinition, codeRules, recordKey } from "./definition.js";

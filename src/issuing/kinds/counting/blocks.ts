@@ -1,4 +1,4 @@
-import { type Ask, FIRST_BLOCK } from "../../storage/source.js";
+import { type Ask, FIRST_BLOCK } from "../../../records/source.js";
 import type { Order } from "./order.js";
 import type { Stock } from "./stock.js";
 

@@ -1,6 +1,7 @@
 // What the kinds that count have in common.
 import { toBigInt, toChoice } from "../../../options.js";
-import { type Block, FORMS, type Form } from "../../runtime/run.js";
+import type { Block } from "../../../records/block.js";
+import { FORMS, type Form } from "../../run.js";
 import type { Batch, RaiseTarget } from "../kind.js";
 import type { OptionSpec } from "../options.js";
 import { Stock } from "./stock.js";

@@ -1,14 +1,14 @@
 import type { HapaxError } from "../../../errors.js";
-import { asHapaxError } from "../../runtime/failures.js";
-import { type Condition, Health } from "../../runtime/health.js";
-import { type Call, Line } from "../../runtime/line.js";
-import { Pending } from "../../runtime/pending.js";
-import { Supply } from "../../runtime/supply.js";
-import type { Context } from "../../storage/context.js";
-import type { Definition } from "../../storage/definition.js";
-import type { Pin } from "../../storage/pin.js";
-import { type Owner, RecordSource } from "../../storage/record-source.js";
-import type { Bounds } from "../../storage/source.js";
+import type { Context } from "../../../records/context.js";
+import type { Definition } from "../../../records/definition.js";
+import type { Pin } from "../../../records/definition-cache.js";
+import { type Owner, RecordSource } from "../../../records/record-source.js";
+import type { Bounds } from "../../../records/source.js";
+import { asHapaxError } from "../../../waiting/failures.js";
+import { Pending } from "../../../waiting/pending.js";
+import { type Call, Line } from "../../../waiting/queue.js";
+import { Supply } from "../../../waiting/refill.js";
+import { type Condition, Health } from "../../health.js";
 import { Lookout } from "./lookout.js";
 import { Numbers, type Plan } from "./numbers.js";
 

@@ -1,5 +1,5 @@
-import type { Cancel } from "../../runtime/environment.js";
-import type { Context } from "../../storage/context.js";
+import type { Context } from "../../../records/context.js";
+import type { Cancel } from "../../../waiting/environment.js";
 
 /** A count that can reserve nothing more until its definition changes. */
 export interface Stalled {

@@ -1,4 +1,4 @@
-import type { Ask } from "../../storage/source.js";
+import type { Ask } from "../../../records/source.js";
 import type { Stock } from "./stock.js";
 
 /** `strict`: numbers rise across all processes, at the price of a call to the store for each turn of calls. */

@@ -1,11 +1,11 @@
 // A scope is an ID space of its own under one definition, such as a tenant's.
 import { HapaxError } from "../../../errors.js";
 import { invalidOption } from "../../../options.js";
+import type { Context } from "../../../records/context.js";
+import { type Definition, NEW_NAME_WARNING } from "../../../records/definition.js";
+import { parseCountRecord, raiseRecord } from "../../../records/record-source.js";
 import { show } from "../../../text.js";
-import { retrying } from "../../runtime/retry.js";
-import type { Context } from "../../storage/context.js";
-import { type Definition, NEW_NAME_WARNING } from "../../storage/definition.js";
-import { parseCountRecord, raiseRecord } from "../../storage/record-source.js";
+import { retrying } from "../../../waiting/retry.js";
 import type { CallOptions } from "../calls.js";
 import type { Raised, RaiseTarget } from "../kind.js";
 import type { OptionSpec } from "../options.js";

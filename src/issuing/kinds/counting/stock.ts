@@ -1,4 +1,5 @@
-import { type Block, drain, type Form, Run } from "../../runtime/run.js";
+import type { Block } from "../../../records/block.js";
+import { drain, type Form, Run } from "../../run.js";
 
 /** The blocks in hand, in the order that they came. The first is being issued, as a run. */
 export class Stock {

@@ -1,4 +1,4 @@
-import type { Ask } from "../../storage/source.js";
+import type { Ask } from "../../../records/source.js";
 import type { Order } from "./order.js";
 import type { Stock } from "./stock.js";
 

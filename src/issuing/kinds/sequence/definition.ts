@@ -1,8 +1,8 @@
 import { type BigInput, invalidOption } from "../../../options.js";
-import { type Counter, STORE_COUNTER } from "../../storage/counter.js";
-import type { DefinitionRules } from "../../storage/definition.js";
-import { readText } from "../../storage/record.js";
-import type { Bounds } from "../../storage/source.js";
+import { type Counter, STORE_COUNTER } from "../../../records/counter.js";
+import type { DefinitionRules } from "../../../records/definition.js";
+import { readText } from "../../../records/record.js";
+import type { Bounds } from "../../../records/source.js";
 import { AS_OPTION, MAX_VALUE, type NumberAs, ORDER_OPTION } from "../counting/common.js";
 import type { OrderName } from "../counting/order.js";
 import { SCOPE_OPTION, SCOPED_OPTION } from "../counting/scopes.js";

@@ -1,10 +1,11 @@
 // The one allowed change of a pinned counter: from another system's counter to the store's own record.
+
+import type { Context } from "../../../records/context.js";
+import { STORE_COUNTER } from "../../../records/counter.js";
+import { mismatch } from "../../../records/definition.js";
+import { Pin } from "../../../records/definition-cache.js";
+import { keys } from "../../../records/record.js";
 import { show } from "../../../text.js";
-import type { Context } from "../../storage/context.js";
-import { STORE_COUNTER } from "../../storage/counter.js";
-import { mismatch } from "../../storage/definition.js";
-import { Pin } from "../../storage/pin.js";
-import { keys } from "../../storage/record.js";
 import { type SequenceDefinition, sequenceRules } from "./definition.js";
 
 /**

@@ -1,6 +1,6 @@
-import type { Call } from "../../runtime/line.js";
-import type { Form, Run } from "../../runtime/run.js";
-import { checkStanding, type Standing } from "../../storage/declarations.js";
+import { checkStanding, type Standing } from "../../../records/declarations.js";
+import type { Call } from "../../../waiting/queue.js";
+import type { Form, Run } from "../../run.js";
 import { type CallOptions, isPassedOn, readCall } from "../calls.js";
 import type { Numbers } from "../counting/numbers.js";
 import type { ScopeCallOptions } from "../counting/scopes.js";

@@ -1,10 +1,10 @@
 import { invalidOption } from "../../../options.js";
+import { STORE_COUNTER } from "../../../records/counter.js";
+import { keys } from "../../../records/record.js";
+import { parseCountRecord, raiseRecord } from "../../../records/record-source.js";
+import { roomFrom, roundUp } from "../../../records/source.js";
 import { show } from "../../../text.js";
-import { retrying } from "../../runtime/retry.js";
-import { STORE_COUNTER } from "../../storage/counter.js";
-import { keys } from "../../storage/record.js";
-import { parseCountRecord, raiseRecord } from "../../storage/record-source.js";
-import { roomFrom, roundUp } from "../../storage/source.js";
+import { retrying } from "../../../waiting/retry.js";
 import { floorOf } from "../counting/common.js";
 import { decodeScope, encodeScope, raiseAllScopes, subjectOf, UNKNOWN_SCOPES } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";

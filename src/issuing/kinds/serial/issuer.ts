@@ -3,17 +3,17 @@ import type { TimeInput } from "../../../formats/time.js";
 import { invalidOption } from "../../../options.js";
 import { checkLikelySlips, type ParsedSerial, Pattern } from "../../../patterns/index.js";
 import { hasUnlistedValue, type PartValues } from "../../../patterns/parts.js";
+import type { Context } from "../../../records/context.js";
+import { checkStanding, type Standing } from "../../../records/declarations.js";
+import { NEW_NAME_WARNING } from "../../../records/definition.js";
+import { Pin } from "../../../records/definition-cache.js";
 import { show } from "../../../text.js";
-import type { Call } from "../../runtime/line.js";
-import type { Context } from "../../storage/context.js";
-import { checkStanding, type Standing } from "../../storage/declarations.js";
-import { NEW_NAME_WARNING } from "../../storage/definition.js";
-import { Guess } from "../../storage/guess.js";
-import { Pin } from "../../storage/pin.js";
+import type { Call } from "../../../waiting/queue.js";
 import { type CallOptions, checkCount, isPassedOn, readCall } from "../calls.js";
 import { batchOf } from "../counting/common.js";
 import { Family } from "../counting/family.js";
 import { checkScope, type ScopeCallOptions, ScopeWatch } from "../counting/scopes.js";
+import { Guess } from "../guess.js";
 import type { Batch, Issuer, Status } from "../kind.js";
 import {
   declareSerial,

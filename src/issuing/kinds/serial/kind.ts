@@ -1,9 +1,9 @@
 import { HapaxError } from "../../../errors.js";
 import { Pattern } from "../../../patterns/index.js";
-import { retrying } from "../../runtime/retry.js";
-import { keys } from "../../storage/record.js";
-import { parseCountRecord, raiseRecord } from "../../storage/record-source.js";
-import { roomFrom } from "../../storage/source.js";
+import { keys } from "../../../records/record.js";
+import { parseCountRecord, raiseRecord } from "../../../records/record-source.js";
+import { roomFrom } from "../../../records/source.js";
+import { retrying } from "../../../waiting/retry.js";
 import { raiseAllScopes, subjectOf } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";
 import { keyPrefix, readKey, SERIAL_OPTIONS, type SerialDefinition, serialRules } from "./definition.js";

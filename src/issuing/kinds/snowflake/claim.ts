@@ -1,8 +1,8 @@
 import { HapaxError } from "../../../errors.js";
 import { type Layout, tickAt } from "../../../formats/layout.js";
+import type { Context } from "../../../records/context.js";
+import { hasLost, keys, type Stored } from "../../../records/record.js";
 import { show } from "../../../text.js";
-import type { Context } from "../../storage/context.js";
-import { hasLost, keys, type Stored } from "../../storage/record.js";
 import { checkLifetime, exhausted } from "./lifetime.js";
 import type { Window } from "./ticker.js";
 import { parseWorkerRecord, type WorkerRecord, WorkerSearch, type Workers } from "./workers.js";

@@ -1,5 +1,5 @@
-import { asHapaxError } from "../../runtime/failures.js";
-import type { Context } from "../../storage/context.js";
+import type { Context } from "../../../records/context.js";
+import { asHapaxError } from "../../../waiting/failures.js";
 
 export const MAX_SKEW_MS = 2000;
 

@@ -1,8 +1,8 @@
 import { type Layout, type LayoutOptions, layoutName, resolveLayout, workerCount } from "../../../formats/layout.js";
 import { isoTime } from "../../../formats/time.js";
 import { invalidOption, toInteger } from "../../../options.js";
-import type { Change, DefinitionRules } from "../../storage/definition.js";
-import { readCount, readText } from "../../storage/record.js";
+import type { Change, DefinitionRules } from "../../../records/definition.js";
+import { readCount, readText } from "../../../records/record.js";
 import type { OptionSpec } from "../options.js";
 import { normalizePerCall, perCallFields } from "./per-call.js";
 

@@ -1,8 +1,8 @@
 import type { HapaxError } from "../../../errors.js";
-import { closedError } from "../../runtime/failures.js";
-import type { Call, Line } from "../../runtime/line.js";
-import type { Patience } from "../../runtime/patience.js";
-import { drain, type Form, type Run } from "../../runtime/run.js";
+import { closedError } from "../../../waiting/failures.js";
+import type { Patience } from "../../../waiting/patience.js";
+import type { Call, Line } from "../../../waiting/queue.js";
+import { drain, type Form, type Run } from "../../run.js";
 import { checkCount } from "../calls.js";
 import type { Ticker } from "./ticker.js";
 

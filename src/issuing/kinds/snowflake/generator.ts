@@ -11,8 +11,8 @@ import {
 import { textFormOf } from "../../../formats/snowflake-text.js";
 import type { TimeInput } from "../../../formats/time.js";
 import { invalidOption, toChoice } from "../../../options.js";
-import { FORMS, type Form, type Run } from "../../runtime/run.js";
-import { checkStanding, type Standing } from "../../storage/declarations.js";
+import { checkStanding, type Standing } from "../../../records/declarations.js";
+import { FORMS, type Form, type Run } from "../../run.js";
 import { type CallOptions, type IdTypes, readCall } from "../calls.js";
 import type { Backfill } from "./backfill.js";
 import type { WorkerRange } from "./definition.js";

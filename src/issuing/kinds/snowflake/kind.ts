@@ -2,10 +2,10 @@ import { endOfLayout, fieldValue, tickAt, timeOfTick } from "../../../formats/la
 import { decodeSnowflake } from "../../../formats/snowflake.js";
 import { isoTime, type TimeInput, toUnixMs } from "../../../formats/time.js";
 import { invalidOption } from "../../../options.js";
-import { retrying } from "../../runtime/retry.js";
-import type { Context } from "../../storage/context.js";
-import { Pin } from "../../storage/pin.js";
-import { keys } from "../../storage/record.js";
+import type { Context } from "../../../records/context.js";
+import { Pin } from "../../../records/definition-cache.js";
+import { keys } from "../../../records/record.js";
+import { retrying } from "../../../waiting/retry.js";
 import type { Kind } from "../kind.js";
 import { readClock } from "./clock.js";
 import { layoutOf, parseWorkers, SNOWFLAKE_OPTIONS, type SnowflakeDefinition, snowflakeRules } from "./definition.js";

@@ -3,7 +3,7 @@ import { HapaxError } from "../../../errors.js";
 import { YEAR_MS } from "../../../formats/capacity.js";
 import { endOfLayout, type Layout, layoutName, tickAt } from "../../../formats/layout.js";
 import { isoTime } from "../../../formats/time.js";
-import { NEW_NAME_WARNING } from "../../storage/definition.js";
+import { NEW_NAME_WARNING } from "../../../records/definition.js";
 
 function wayOn(): string {
   return `Move to a new name whose layout has the same epoch and more time bits. ${NEW_NAME_WARNING} with any other layout.`;

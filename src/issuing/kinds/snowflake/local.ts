@@ -1,9 +1,9 @@
+import { warn } from "../../../events.js";
 import { encodeExtras, encodeWorker, type Layout, resolveLayout, workerCount } from "../../../formats/layout.js";
 import { checkOptionNames, toInteger } from "../../../options.js";
 import { show } from "../../../text.js";
-import { systemEnvironment } from "../../runtime/environment.js";
-import { warn } from "../../runtime/events.js";
-import { Line } from "../../runtime/line.js";
+import { systemEnvironment } from "../../../waiting/environment.js";
+import { Line } from "../../../waiting/queue.js";
 import type { IdTypes } from "../calls.js";
 import { Dispenser } from "./dispenser.js";
 import {

@@ -1,6 +1,6 @@
 import { timeOfTick } from "../../../formats/layout.js";
-import type { Cancel } from "../../runtime/environment.js";
-import type { Patience } from "../../runtime/patience.js";
+import type { Cancel } from "../../../waiting/environment.js";
+import type { Patience } from "../../../waiting/patience.js";
 import { type ClockReading, MAX_SKEW_MS } from "./clock.js";
 import type { Ticker } from "./ticker.js";
 

@@ -1,7 +1,7 @@
 import { HapaxError } from "../../../errors.js";
 import { firstIdOfTick, type Layout, tickAt, timeOfTick } from "../../../formats/layout.js";
-import type { Environment } from "../../runtime/environment.js";
-import { Run } from "../../runtime/run.js";
+import type { Environment } from "../../../waiting/environment.js";
+import { Run } from "../../run.js";
 import { exhausted } from "./lifetime.js";
 
 /** The ticks from `start` to `ceiling` on one worker, which the store has given to one generator alone. */

@@ -1,7 +1,7 @@
 import { utf8Of } from "../../../formats/bytes.js";
+import type { DefinitionRules } from "../../../records/definition.js";
+import { readCount, readText, tooNew } from "../../../records/record.js";
 import { show } from "../../../text.js";
-import type { DefinitionRules } from "../../storage/definition.js";
-import { readCount, readText, tooNew } from "../../storage/record.js";
 import { AS_OPTION, type NumberAs } from "../counting/common.js";
 import type { OptionSpec } from "../options.js";
 

@@ -1,12 +1,12 @@
 import { HapaxError } from "../../../errors.js";
 import { invalidOption } from "../../../options.js";
+import type { Context } from "../../../records/context.js";
+import { checkStanding, type Standing } from "../../../records/declarations.js";
+import { NEW_NAME_WARNING } from "../../../records/definition.js";
+import { Pin } from "../../../records/definition-cache.js";
+import { keys } from "../../../records/record.js";
 import { show } from "../../../text.js";
-import type { Call } from "../../runtime/line.js";
-import type { Context } from "../../storage/context.js";
-import { checkStanding, type Standing } from "../../storage/declarations.js";
-import { NEW_NAME_WARNING } from "../../storage/definition.js";
-import { Pin } from "../../storage/pin.js";
-import { keys } from "../../storage/record.js";
+import type { Call } from "../../../waiting/queue.js";
 import { type CallOptions, readCall } from "../calls.js";
 import { batchOf, numberForm } from "../counting/common.js";
 import { Family } from "../counting/family.js";

@@ -1,7 +1,7 @@
 import { invalidOption } from "../../../options.js";
-import { retrying } from "../../runtime/retry.js";
-import { keys } from "../../storage/record.js";
-import { raiseRecord } from "../../storage/record-source.js";
+import { keys } from "../../../records/record.js";
+import { raiseRecord } from "../../../records/record-source.js";
+import { retrying } from "../../../waiting/retry.js";
 import { floorOf } from "../counting/common.js";
 import type { Kind } from "../kind.js";
 import { MAX_VERSION, VERSIONS_OPTIONS, type VersionsDefinition, versionsRules } from "./definition.js";

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { isFormatName } from "../../../formats/names.js";
-import { asHapaxError, KINDS, type Kind, kindNamed, unknownGenerator } from "../../../issuing/index.js";
+import { KINDS, type Kind, kindNamed } from "../../../issuing/index.js";
+import { unknownGenerator } from "../../../records/definition-cache.js";
+import { asHapaxError } from "../../../waiting/failures.js";
 import { generatorSchema, shapeOf } from "../../definitions.js";
 import { describeFault } from "../../faults.js";
 import { overviewOf, surveyOne } from "../../overview.js";

@@ -1,6 +1,6 @@
-import type { Report } from "../runtime/events.js";
-import type { Gate } from "../runtime/gate.js";
-import type { Patience } from "../runtime/patience.js";
+import type { Report } from "../events.js";
+import type { Patience } from "../waiting/patience.js";
+import type { Gate } from "../waiting/semaphore.js";
 import type { Records } from "./records.js";
 
 /** What any generator runs on, with or without a store. */

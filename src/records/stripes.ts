@@ -1,9 +1,9 @@
-import { HapaxError } from "../../errors.js";
-import { invalidOption } from "../../options.js";
-import { messageOf } from "../../text.js";
-import { type Cancel, type Environment, systemEnvironment } from "../runtime/environment.js";
-import type { Block } from "../runtime/run.js";
+import { HapaxError } from "../errors.js";
+import { invalidOption } from "../options.js";
+import { messageOf } from "../text.js";
+import { type Cancel, type Environment, systemEnvironment } from "../waiting/environment.js";
 import { mayLift } from "./barrier.js";
+import type { Block } from "./block.js";
 import { type Counter, type CounterTraits, namelessFindings } from "./counter.js";
 import type { Finding } from "./store.js";
 

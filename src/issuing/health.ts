@@ -1,7 +1,7 @@
-import { type ErrorCode, HapaxError } from "../../errors.js";
-import { show } from "../../text.js";
-import type { HapaxEvent, Report } from "./events.js";
-import type { Supply } from "./supply.js";
+import { type ErrorCode, HapaxError } from "../errors.js";
+import type { HapaxEvent, Report } from "../events.js";
+import { show } from "../text.js";
+import type { Supply } from "../waiting/refill.js";
 
 export interface Condition {
   /** `degraded`: it cannot reserve, and issues what it has. `failed`: it could not start. */

@@ -1,7 +1,7 @@
-import type { HapaxError } from "../../errors.js";
+import type { HapaxError } from "../errors.js";
 import { type Cancel, type Environment, PAUSE_MS } from "./environment.js";
 import { asHapaxError } from "./failures.js";
-import type { Gate } from "./gate.js";
+import type { Gate } from "./semaphore.js";
 
 /** One request to the store, which any call may carry out. It does not reject. */
 export interface Job {

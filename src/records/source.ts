@@ -1,4 +1,4 @@
-import type { Block } from "../runtime/run.js";
+import type { Block } from "./block.js";
 
 /** The values `start`, `start + step`, ... up to `max`. */
 export interface Bounds {

@@ -1,4 +1,4 @@
-import { messageOf } from "../../text.js";
+import { messageOf } from "./text.js";
 
 export interface HapaxEvent {
   type:

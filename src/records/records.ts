@@ -1,11 +1,11 @@
-import type { Report } from "../runtime/events.js";
-import type { Patience } from "../runtime/patience.js";
+import type { Report } from "../events.js";
+import type { Patience } from "../waiting/patience.js";
 import type { Counter, CounterTraits } from "./counter.js";
 import { type NamedFinding, nameFindings, toAcknowledged } from "./findings.js";
-import { Link } from "./link.js";
 import { decodeRecord, encodeRecord, type Json, nameIn, type Parse, type Stored, sealedError } from "./record.js";
 import { Space } from "./space.js";
 import type { Store } from "./store.js";
+import { Link } from "./store-client.js";
 import {
   isHalfway,
   isWitnessedElsewhere,

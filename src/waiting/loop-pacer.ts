@@ -1,7 +1,7 @@
 import type { Cancel } from "./environment.js";
-import type { Gate } from "./gate.js";
 import type { Errand, Pacer } from "./pacer.js";
 import { backoffMs, type Patience } from "./patience.js";
+import type { Gate } from "./semaphore.js";
 
 /** After so many lost races in a row, a request that no call waits for is retried as slowly as one that failed. */
 const QUICK_LOSSES = 4;

@@ -1,5 +1,5 @@
-import { isFormatName } from "../../formats/names.js";
-import { invalidOption } from "../../options.js";
+import { isFormatName } from "../formats/names.js";
+import { invalidOption } from "../options.js";
 
 /** These exist in every store. Each is a generator of the kind that it names, with the default definition. */
 export const BUILT_IN_NAMES = ["snowflake", "sequence"] as const;

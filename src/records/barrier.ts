@@ -1,4 +1,4 @@
-import { HapaxError } from "../../errors.js";
+import { HapaxError } from "../errors.js";
 
 type Barrier = "tls" | "login" | "read-only";
 

@@ -1,4 +1,4 @@
-import { invalidOption } from "../../options.js";
+import { invalidOption } from "../options.js";
 import type { Cancel } from "./environment.js";
 
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();

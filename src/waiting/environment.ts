@@ -1,4 +1,4 @@
-import { randomUint32 } from "../../formats/random.js";
+import { randomUint32 } from "../formats/random.js";
 
 export type Cancel = () => void;
 

@@ -1,5 +1,5 @@
-import type { HapaxError } from "../../errors.js";
-import type { Gate } from "./gate.js";
+import type { HapaxError } from "../errors.js";
+import type { Gate } from "./semaphore.js";
 
 /** How a request ended, unless it failed. Only a grant starts the deadlines anew. */
 export type Outcome = "granted" | "lost-race" | "nothing-to-do";

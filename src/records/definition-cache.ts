@@ -1,6 +1,6 @@
-import { HapaxError } from "../../errors.js";
-import { printable, show } from "../../text.js";
-import { asHapaxError } from "../runtime/failures.js";
+import { HapaxError } from "../errors.js";
+import { printable, show } from "../text.js";
+import { asHapaxError } from "../waiting/failures.js";
 import type { Context } from "./context.js";
 import { type Declaration, Declarations, type Standing, type Verdict } from "./declarations.js";
 import { type Definition, type DefinitionRules, isSame, parseDefinition, reconcile, wrongKind } from "./definition.js";

@@ -1,11 +1,11 @@
-import { HapaxError } from "../../errors.js";
-import { show } from "../../text.js";
+import { HapaxError } from "../errors.js";
+import { show } from "../text.js";
 import { asHapaxError } from "./failures.js";
-import type { Gate } from "./gate.js";
-import { Line } from "./line.js";
 import { LoopPacer } from "./loop-pacer.js";
 import type { Errand, Outcome, Pacer } from "./pacer.js";
 import type { Patience } from "./patience.js";
+import { Line } from "./queue.js";
+import type { Gate } from "./semaphore.js";
 import { TurnPacer } from "./turn-pacer.js";
 
 /** What a supply asks the store for. */

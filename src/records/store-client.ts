@@ -1,8 +1,8 @@
-import { HapaxError } from "../../errors.js";
-import { deadline, type Environment } from "../runtime/environment.js";
-import { asHapaxError, closedError } from "../runtime/failures.js";
-import type { Patience } from "../runtime/patience.js";
-import type { StoreCalls, Turns } from "../runtime/turns.js";
+import { HapaxError } from "../errors.js";
+import { deadline, type Environment } from "../waiting/environment.js";
+import { asHapaxError, closedError } from "../waiting/failures.js";
+import type { Patience } from "../waiting/patience.js";
+import type { StoreCalls, Turns } from "../waiting/turns.js";
 import { mayLift } from "./barrier.js";
 import { keys } from "./record.js";
 import type { Finding, Store } from "./store.js";

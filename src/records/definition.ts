@@ -1,5 +1,5 @@
-import { HapaxError } from "../../errors.js";
-import { show } from "../../text.js";
+import { HapaxError } from "../errors.js";
+import { show } from "../text.js";
 import { type Json, tooNew } from "./record.js";
 
 /** What the first use of a name pins. Its values are plain JSON: big integers are decimal text. */

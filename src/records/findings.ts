@@ -1,5 +1,5 @@
-import { invalidOption } from "../../options.js";
-import type { HapaxEvent } from "../runtime/events.js";
+import type { HapaxEvent } from "../events.js";
+import { invalidOption } from "../options.js";
 import type { Finding } from "./store.js";
 
 export type NamedFinding = Required<Finding>;

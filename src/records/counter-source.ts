@@ -1,7 +1,7 @@
-import { HapaxError } from "../../errors.js";
-import { invalidOption } from "../../options.js";
-import { show } from "../../text.js";
-import { type Block, MAX_BLOCK } from "../runtime/run.js";
+import { HapaxError } from "../errors.js";
+import { invalidOption } from "../options.js";
+import { show } from "../text.js";
+import { type Block, MAX_BLOCK } from "./block.js";
 import { type Counter, type CounterTraits, identityOf, namelessFindings } from "./counter.js";
 import { type NamedFinding, nameFindings } from "./findings.js";
 import type { Records } from "./records.js";

@@ -1,4 +1,4 @@
-import type { HapaxError } from "../../errors.js";
+import type { HapaxError } from "../errors.js";
 import type { Errand, Outcome, Pacer } from "./pacer.js";
 import { backoffMs, type Patience } from "./patience.js";
 import type { Job, Turns } from "./turns.js";

@@ -1,4 +1,4 @@
-import type { Block } from "../runtime/run.js";
+import type { Block } from "./block.js";
 import { AFTER_LOST_WRITES, hasLost, type Json, readBigInt, type Stored } from "./record.js";
 import type { Records } from "./records.js";
 import { type Ask, type Bounds, FIRST_BLOCK, type Reservation, roomFrom, roundUp, type Source } from "./source.js";

@@ -1,5 +1,5 @@
 // What the callers of one process have said about a name, until the store's definition has judged it. No I/O.
-import type { HapaxError } from "../../errors.js";
+import type { HapaxError } from "../errors.js";
 import { type Definition, type DefinitionRules, reconcile } from "./definition.js";
 
 /** One call such as `hapax.sequence(name, options)`. */

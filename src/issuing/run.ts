@@ -1,14 +1,5 @@
-import { HapaxError } from "../../errors.js";
-
-/** The `count` numbers `first`, `first + step`, ... */
-export interface Block {
-  first: bigint;
-  count: number;
-  step: bigint;
-}
-
-/** A run counts in small integers. */
-export const MAX_BLOCK = 1e9;
+import { HapaxError } from "../errors.js";
+import type { Block } from "../records/block.js";
 
 const ZERO = 48;
 const NINE = 57;

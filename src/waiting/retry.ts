@@ -1,9 +1,9 @@
 // Jobs on the store that are not a generator's reservations. One must not start another, as it holds a place at the gate.
 
 import { closedError } from "./failures.js";
-import type { Gate } from "./gate.js";
 import type { Patience } from "./patience.js";
-import { Supply } from "./supply.js";
+import { Supply } from "./refill.js";
+import type { Gate } from "./semaphore.js";
 
 type Gated = Patience & { readonly gate?: Gate };
 

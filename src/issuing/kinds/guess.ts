@@ -1,8 +1,8 @@
 import { HapaxError } from "../../errors.js";
+import type { Context } from "../../records/context.js";
+import type { Definition, DefinitionRules } from "../../records/definition.js";
+import type { Pin } from "../../records/definition-cache.js";
 import { show } from "../../text.js";
-import type { Context } from "./context.js";
-import type { Definition, DefinitionRules } from "./definition.js";
-import type { Pin } from "./pin.js";
 
 /**
  * The definition for calls that cannot wait, such as `decode`. Before the store's is known they go by what was declared,

@@ -1,5 +1,5 @@
-import { HapaxError } from "../../errors.js";
-import { messageOf, printable, withoutUrlSecrets } from "../../text.js";
+import { HapaxError } from "../errors.js";
+import { messageOf, printable, withoutUrlSecrets } from "../text.js";
 
 /** Anything thrown on the way to a store or a counter, as the error that callers get. */
 export function asHapaxError(error: unknown, role = "store"): HapaxError {

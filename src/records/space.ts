@@ -1,10 +1,9 @@
-import { HapaxError } from "../../errors.js";
-import { printable } from "../../text.js";
-import type { Report } from "../runtime/events.js";
-import { asHapaxError } from "../runtime/failures.js";
-import type { Patience } from "../runtime/patience.js";
+import { HapaxError } from "../errors.js";
+import type { Report } from "../events.js";
+import { printable } from "../text.js";
+import { asHapaxError } from "../waiting/failures.js";
+import type { Patience } from "../waiting/patience.js";
 import { isSame } from "./definition.js";
-import type { Link } from "./link.js";
 import {
   type Copy,
   decodeRecord,
@@ -17,6 +16,7 @@ import {
   type Seal,
   sealedError,
 } from "./record.js";
+import type { Link } from "./store-client.js";
 
 /** What holds for a whole store. It is the one record that differs between a store and its witness. */
 export interface SpaceRecord {

@@ -1,6 +1,6 @@
 // The stored form of a record. docs/reference/records.md describes it for people.
-import { HapaxError } from "../../errors.js";
-import { printable, show } from "../../text.js";
+import { HapaxError } from "../errors.js";
+import { printable, show } from "../text.js";
 
 /** Format 2 is format 1 with something that a release which knows only that would misread. */
 const NEWEST_FORMAT = 2;

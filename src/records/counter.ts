@@ -1,5 +1,5 @@
-import { invalidOption } from "../../options.js";
-import type { Block } from "../runtime/run.js";
+import { invalidOption } from "../options.js";
+import type { Block } from "./block.js";
 import type { Finding } from "./store.js";
 
 /**
