@@ -5,7 +5,7 @@ import type { Patience } from "../waiting/patience.js";
 import type { StoreCalls, Turns } from "../waiting/turns.js";
 import { mayLift } from "./barrier.js";
 import { keys } from "./record.js";
-import type { Finding, Store } from "./store.js";
+import type { Finding, Identity, Store } from "./store.js";
 
 /** So many records of a listing must come within one deadline. */
 const PAGE = 256;
@@ -112,7 +112,7 @@ export class Link {
   }
 
   async identity(): Promise<string | undefined> {
-    return this.#store.identity && this.#callStore(async (signal) => this.#store.identity?.(signal));
+    return this.#store.identity && this.#callStore(async (signal) => textOf(await this.#store.identity?.(signal)));
   }
 
   now(): Promise<number> {
@@ -217,4 +217,11 @@ export class Link {
       throw this.#hasOpened && mayLift(error) ? new HapaxError("STORE_UNAVAILABLE", (error as Error).message) : error;
     }
   }
+}
+
+function textOf(identity: Identity | undefined): string | undefined {
+  if (typeof identity !== "object") return identity;
+  return Object.entries(identity)
+    .flatMap(([name, value]) => (value === undefined ? [] : `${name} ${value}`))
+    .join(", ");
 }

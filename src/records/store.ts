@@ -36,12 +36,20 @@ export interface Store {
    */
   open(signal: AbortSignal): Promise<Finding[]>;
   close(): Promise<void>;
-  /**
-   * Text that a restore, a promotion or a clone changes and a plain restart does not, or undefined if the engine cannot
-   * tell. It holds no secret.
-   */
-  identity?(signal: AbortSignal): Promise<string | undefined>;
+  /** Undefined if the engine cannot tell. It is read about once a second while IDs are reserved. */
+  identity?(signal: AbortSignal): Promise<Identity | undefined>;
+  /** The changes of identity that the user has said, with `acceptRisk`, lose nothing. */
+  readonly acceptedChanges?: AcceptedChanges | undefined;
 }
+
+/**
+ * What a restore, a promotion or a clone changes, and a plain restart does not. It holds no secret. An object has a
+ * one-word name for each part, and leaves out those that cannot be read. A value has no comma.
+ */
+export type Identity = string | Readonly<Record<string, string | undefined>>;
+
+/** `failover` covers a change of the parts `timeline` and `server` alone, and `store-changed` every change. */
+export type AcceptedChanges = "failover" | "store-changed";
 
 /** The location of every memory store, though no two of them share anything. */
 export const IN_MEMORY = "the memory of this process";
