@@ -1,4 +1,4 @@
-// The released 0.1.0 beside the current code, on one store.
+// The released 0.2.0 beside the current code, on one store.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -45,7 +45,7 @@ test.each([
   ["serial", DAILY],
   ["serial", { ...DAILY, order: "strict" }],
   ["versions", {}],
-])("a test's %s with %j gives the IDs of 0.1.0", async (kind, options) => {
+])("a test's %s with %j gives the IDs of 0.2.0", async (kind, options) => {
   const issued = await script(createTestHapax, kind, options);
   expect(issued.flat().length).toBeGreaterThan(7000);
   expect(issued).toEqual(await script(old.createTestHapax, kind, options));

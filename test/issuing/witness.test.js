@@ -1,13 +1,12 @@
 import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createHapax } from "../../src/index.js";
 import { postgresStore } from "../../src/stores/postgres.js";
 import { sqliteStore } from "../../src/stores/sqlite.js";
 import { memoryStore } from "../../src/testing/memory-store.js";
 import { closing, everythingIn, expectDistinct, failureOf } from "../support/calls.js";
-import { BUILD_TIMEOUT_MS, release } from "../support/release.js";
 import { freePort, HOST } from "../support/servers/base.js";
 import { createStage, START, times, withCode } from "../support/stage.js";
 
@@ -211,31 +210,6 @@ describe.each(Object.entries(KINDS))("%s", (_, next) => {
     await expect(visit(stage)).rejects.toEqual(withCode("STORE_CORRUPT", key));
     expect(await stage.record(key, place)).toEqual({ format: 1, revision: 9 });
   });
-
-  describe("beside 0.1.0", () => {
-    let old;
-    beforeAll(async () => {
-      old = (await release()).require("hapax-id");
-    }, BUILD_TIMEOUT_MS);
-
-    test("it opens what a witnessed process wrote to either, and they take turns", async () => {
-      const [store, witness] = [memoryStore(), memoryStore()];
-      const [ids, events] = [[], []];
-      async function run(create, stores) {
-        const hapax = create({ ...stores, onEvent: (event) => events.push(event) });
-        ids.push(await next(hapax));
-        await hapax.close();
-      }
-      for (let round = 0; round < 2; round++) {
-        await run(createHapax, { store, witness });
-        await run(old.createHapax, { store });
-      }
-      await run(createHapax, { store, witness });
-      await run(old.createHapax, { store: witness });
-      expectDistinct(ids);
-      expect(events).toEqual([]);
-    });
-  });
 });
 
 const take = (stage, hapax, options = {}) => stage.finish(hapax.sequence("a", { order: "strict", ...options }).next());
@@ -408,15 +382,6 @@ describe("the wrong witness", () => {
     await take(stage, stage.start(WITNESSED));
     await expectRefusal(stage, { storeAt: "witness", witnessAt: "store" }, "The store is a witness");
     await expectRefusal(stage, { storeAt: "witness" }, "The store is a witness");
-  });
-
-  test("a store that only 0.1.0 has written is not made a witness", async () => {
-    const stage = createStage();
-    const old = (await release()).require("hapax-id").createHapax({ store: stage.store });
-    await old.sequence("a", { order: "strict" }).next();
-    await old.close();
-    await expectRefusal(stage, { storeAt: "witness", witnessAt: "store" }, "in use as a store");
-    expect(await take(stage, stage.start(WITNESSED))).toBe("2");
   });
 
   test("a second witness is reported, and refused once the first is required", async () => {

@@ -1,26 +1,19 @@
-// Real processes on one SQLite file, while it is copied, linked, replaced and shared with 0.1.0.
+// Real processes on one SQLite file, while it is copied, linked and replaced.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, symlinkSync, watch } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import Libsql from "libsql";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { sqliteStore } from "../../src/stores/sqlite.js";
 import { hapax, outcomeOf, temporaryFolder } from "../support/command.js";
 import { startRace } from "../support/race.js";
-import { BUILD_TIMEOUT_MS, release } from "../support/release.js";
 import { runScript, runTogether, startScript } from "../support/script.js";
 import { findProgram, skipReason } from "../support/servers/base.js";
 
 const signal = new AbortController().signal;
-const current = { root: fileURLToPath(new URL("../..", import.meta.url)) };
-const released = {};
-beforeAll(async () => {
-  released.root = (await release()).root;
-}, BUILD_TIMEOUT_MS);
 
 const newPath = () => join(temporaryFolder(), "ids.db");
 const isInWal = (path) => readFileSync(path)[18] === 2;
@@ -33,13 +26,10 @@ const strictOn = (path) => `
   const numbers = hapax.sequence("n", { order: "strict" });`;
 
 /** A process takes a number and runs `disturb`. Then it and the command, on the file `other`, take turns. */
-function takeTurns(build, disturb) {
-  const otherBuild = build === current ? released : current;
+function takeTurns(disturb) {
   return runScript(
     `${strictOn(newPath())}
      import { spawnSync } from "node:child_process";
-     import { createRequire } from "node:module";
-     const requireOther = createRequire(${JSON.stringify(join(otherBuild.root, "package.json"))});
      let other = path;
      console.log(await numbers.next());
      ${disturb};
@@ -48,7 +38,6 @@ function takeTurns(build, disturb) {
        console.log(String(stdout).trim() || /\\((\\w+)\\)\\s*$/.exec(stderr)[1]);
        console.log(await numbers.next().catch((error) => error.code));
      }`,
-    build,
   );
 }
 
@@ -56,35 +45,24 @@ const DISTURBANCES = {
   "it copies the file": 'fs.copyFileSync(path, path + ".copy")',
   "-shm is deleted": 'fs.rmSync(path + "-shm", { force: true })',
   "-wal is deleted": 'fs.rmSync(path + "-wal", { force: true })',
-  "a second SQLite library in it opens and closes the file":
-    'const second = new (requireOther("libsql"))(path); second.exec("SELECT * FROM hapax_records"); second.close()',
 };
 
-test.for(Object.keys(DISTURBANCES))("%s: a process repeats nothing, where 0.1.0 does", async (name) => {
-  const [now, before] = await Promise.all([current, released].map((build) => takeTurns(build, DISTURBANCES[name])));
-  expect(now).toEqual(upTo(5));
-  expect(before).not.toEqual(upTo(5));
+test.for(Object.keys(DISTURBANCES))("%s: a process repeats nothing", async (name) => {
+  expect(await takeTurns(DISTURBANCES[name])).toEqual(upTo(5));
 });
 
-test("a hard link is refused, where 0.1.0 repeats", async () => {
-  const link = 'new (createRequire(process.cwd() + "/")("libsql"))(path).exec("PRAGMA wal_checkpoint")';
-  const disturb = `${link}; fs.linkSync(path, (other = path + ".link"))`;
-  const [now, before] = await Promise.all([current, released].map((build) => takeTurns(build, disturb)));
-  expect(now).toEqual(["1", ...Array(4).fill("STORE_NOT_DURABLE")]);
-  expect(before.slice(0, 3)).toEqual(["1", "2", "2"]);
+test("a hard link is refused", async () => {
+  const lines = await takeTurns('fs.linkSync(path, (other = path + ".link"))');
+  expect(lines).toEqual(["1", ...Array(4).fill("STORE_NOT_DURABLE")]);
 });
 
-test("processes make no write-ahead log, so no checkpoint can race a write, where 0.1.0 makes one", async () => {
-  async function filesOf(build) {
-    const [path, names] = [newPath(), new Set()];
-    const watcher = watch(dirname(path), (_, name) => names.add(name));
-    onTestFinished(() => watcher.close());
-    const script = `${strictOn(path)} for (let call = 0; call < 20; call++) console.log(await numbers.next());`;
-    expect(new Set((await Promise.all([runScript(script, build), runScript(script, build)])).flat()).size).toBe(40);
-    return [...names].sort();
-  }
-  expect(await filesOf(current)).toEqual(["ids.db", "ids.db-journal", "ids.db-lock"]);
-  expect(await filesOf(released)).toContain("ids.db-wal");
+test("processes make no write-ahead log, so no checkpoint can race a write", async () => {
+  const [path, names] = [newPath(), new Set()];
+  const watcher = watch(dirname(path), (_, name) => names.add(name));
+  onTestFinished(() => watcher.close());
+  const script = `${strictOn(path)} for (let call = 0; call < 20; call++) console.log(await numbers.next());`;
+  expect(new Set((await Promise.all([runScript(script), runScript(script)])).flat()).size).toBe(40);
+  expect([...names].sort()).toEqual(["ids.db", "ids.db-journal", "ids.db-lock"]);
 });
 
 test.for(["", "-lock"])("a thread that keeps closing ids.db%s during transactions causes no repeat", async (suffix) => {
@@ -140,11 +118,13 @@ test("a symbolic link shares the file's lock and journal", async () => {
   expect(existsSync(`${link}-lock`)).toBe(false);
 });
 
-test("the write-ahead log of a killed 0.1.0 is kept, and the journal of a killed writer is rolled back", async () => {
+test("the write-ahead log of a killed program is kept, and the journal of a killed writer is rolled back", async () => {
   const path = newPath();
-  const die = (source, build) => outcomeOf(startScript(`${source}; process.kill(process.pid, "SIGKILL");`, build));
+  const die = (source) => outcomeOf(startScript(`${source}; process.kill(process.pid, "SIGKILL");`));
   const next = async () => (await hapax(["new", "n", "--store", `sqlite:${path}`])).lines;
-  await die(`${strictOn(path)} await numbers.take(7)`, released);
+  await runScript(`${strictOn(path)} await numbers.next(); await hapax.close();`);
+  await die(`new (await import("libsql")).default(${JSON.stringify(path)}).exec(
+    "PRAGMA journal_mode = WAL; UPDATE hapax_records SET value = json_set(value, '$.next', '8') WHERE key = 'sequence/n'")`);
   expect(readFileSync(`${path}-wal`).length).toBeGreaterThan(0);
   expect(await next()).toEqual(["8"]);
   expect([isInWal(path), existsSync(`${path}-wal`)]).toEqual([false, false]);
@@ -154,25 +134,26 @@ test("the write-ahead log of a killed 0.1.0 is kept, and the journal of a killed
   expect(await next()).toEqual(["9"]);
 });
 
-test("while 0.1.0 keeps the file in WAL mode that is a finding, a copy does no harm, and then it is left", async () => {
+test("while another program keeps the file in WAL mode that is a finding, a copy does no harm, and then it is left", async () => {
   const path = newPath();
   const store = sqliteStore(path);
   onTestFinished(() => store.close());
   const settings = async () => (await store.open(signal)).map(({ setting }) => setting);
   expect(await settings()).not.toContain("journal_mode");
-  const script = `const store = sqliteStore(${JSON.stringify(path)});
-    console.log(await store.swap("key", undefined, "1", signal));
+  expect(await store.swap("key", undefined, "1", signal)).toBe(true);
+  const other = startScript(`const database = new (await import("libsql")).default(${JSON.stringify(path)});
+    database.exec("PRAGMA journal_mode = WAL; SELECT * FROM hapax_records");
+    console.log("open");
     for await (const _ of process.stdin);
-    console.log(await store.swap("key", "2", "3", signal));`;
-  const old = startScript(script, released);
-  const outcome = outcomeOf(old);
-  await once(old.stdout, "data");
+    database.exec("UPDATE hapax_records SET value = '3' WHERE value = '2'");`);
+  const outcome = outcomeOf(other);
+  await once(other.stdout, "data");
   expect(await settings()).toContain("journal_mode");
   await copyFile(path, `${path}.copy`);
   expect(await store.swap("key", "1", "2", signal)).toBe(true);
   expect(isInWal(path)).toBe(true);
-  old.stdin.end();
-  expect((await outcome).lines).toEqual(["true", "true"]);
+  other.stdin.end();
+  await outcome;
   expect(await store.swap("key", "3", "4", signal)).toBe(true);
   expect(isInWal(path)).toBe(false);
   expect(await settings()).not.toContain("journal_mode");
@@ -182,7 +163,9 @@ test("the manual's backup command makes a whole copy while processes issue", asy
   const missing = skipReason("sqlite3", findProgram("sqlite3"));
   skip(Boolean(missing), missing);
   const [path, backup] = [newPath(), newPath()];
-  const [command] = /^sqlite3 .*/m.exec(readFileSync(join(current.root, "docs/reference/sqlite.md"), "utf8"));
+  const [command] = /^sqlite3 .*/m.exec(
+    readFileSync(new URL("../../docs/reference/sqlite.md", import.meta.url), "utf8"),
+  );
   const race = await startRace({ url: `sqlite:${path}`, name: "b", kinds: ["strict"], processes: 2, onTestFinished });
   const issued = race.racers.flatMap(({ calls }) => calls.flatMap(({ ids }) => ids.map(Number)));
   const local = command.replace("/var/lib/shop/ids.db", path).replace("/backups/ids.db", backup);

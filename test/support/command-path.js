@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /**
- * The built command. Given a package's `root`, it is the one of separate modules there, which 0.1.0 has too, and which
+ * The built command. Given a package's `root`, it is the one of separate modules there, which 0.2.0 has too, and which
  * a preloaded module can change.
  */
 export function commandIn(root) {

@@ -1,4 +1,4 @@
-// The released 0.1.0, built from this repository's history with its own lockfile and its own build script.
+// The released 0.2.0, built from this repository's history with its own lockfile and its own build script.
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
-const COMMIT = "78f672a18d467bbbe90bef8a94f9d3f039ffe6cb";
+const COMMIT = "a8697d6223e8fc379aa2b3f609d684586df3e6ea";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const CACHE = join(ROOT, ".cache/releases");
 const FOLDER = join(CACHE, COMMIT);
@@ -17,7 +17,7 @@ const LOCK = `${FOLDER}.builder`;
 export const BUILD_TIMEOUT_MS = 600_000;
 
 /**
- * Builds 0.1.0 unless it is cached, and gives:
+ * Builds 0.2.0 unless it is cached, and gives:
  *
  * - `root`, its folder, which `hapax`, `startHapax`, `startScript`, `runScript` and `race.add` take as an option;
  * - `require`, as in `require("hapax-id/postgres")`. Its SQLite is a second copy of that library, whose locks do not

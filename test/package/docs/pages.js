@@ -18,9 +18,12 @@ export function readPage(path, folder = root) {
 
 const inDocs = readdirSync(join(root, "docs"), { recursive: true }).filter((path) => path.endsWith(".md"));
 
-export const PAGES = ["README.md", "CONTRIBUTING.md", ...inDocs.sort().map((path) => `docs/${path}`)].map((path) =>
-  readPage(path),
-);
+export const PAGES = [
+  "README.md",
+  "CHANGELOG.md",
+  "CONTRIBUTING.md",
+  ...inDocs.sort().map((path) => `docs/${path}`),
+].map((path) => readPage(path));
 
 /** As GitHub names them: a repeated heading gets -1, -2 and so on. */
 export function anchorsOf({ prose }) {
