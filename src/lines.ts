@@ -1,84 +1,36 @@
-// Lines as people save them: UTF-8 or UTF-16, with or without a byte-order mark, with any line ending.
+// Text as people save it: UTF-8, or UTF-16 with its byte-order mark, with any line ending.
+import { createInterface } from "node:readline";
+import { PassThrough } from "node:stream";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { HapaxError } from "./errors.js";
 
-/** Of a line that is too long, only this much is kept, to name it by. */
-const SHOWN_LENGTH = 40;
-
-/** Where a text of the greatest length may be cut: from 1 to its length. */
-export type Cut = (text: string) => number;
+/** In bytes. A line is held whole, and this is half of what a string can hold. */
+const MAX_LINE_BYTES = 256_000_000;
 
 export interface Line {
   /** From 1. An argument has none. */
   number: number | undefined;
   text: string;
-  isTooLong: boolean;
 }
 
-/** Every ID is ASCII, so UTF-16 without a mark shows as a zero in every other byte. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? "utf-16be" : "utf-8";
-}
-
-async function* readText(source: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+/** The lines, in batches as they arrive. */
+export async function* readLines(source: AsyncIterable<Uint8Array>): AsyncGenerator<Line[]> {
+  const lines: Line[] = [];
+  let number = 0;
+  const input = new PassThrough();
+  const reader = createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY });
+  reader.on("line", (text) => lines.push({ number: ++number, text }));
   let decoder: InstanceType<typeof TextDecoder> | undefined;
-  let start: Uint8Array = new Uint8Array();
+  let bytesOfLine = 0;
   for await (const chunk of source) {
-    if (decoder) {
-      yield decoder.decode(chunk, { stream: true });
-      continue;
-    }
-    start = Buffer.concat([start, chunk]);
-    if (start.length < 2) continue;
-    decoder = new TextDecoder(encodingOf(start));
-    yield decoder.decode(start, { stream: true });
+    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? "utf-8");
+    reader.write(decoder.decode(chunk, { stream: true }));
+    bytesOfLine = lines.length > 0 ? 0 : bytesOfLine + chunk.length;
+    if (bytesOfLine > MAX_LINE_BYTES)
+      throw new HapaxError("INVALID_OPTION", `Line ${number + 1} is over 256 MB. Break it into lines.`);
+    if (lines.length > 0) yield lines.splice(0);
   }
-  yield decoder ? decoder.decode() : new TextDecoder().decode(start);
-}
-
-/**
- * The lines, in batches as they arrive. With `cut`, one that passes the limit comes in pieces that share its number.
- * Without, it is given at once, and the rest of it is dropped.
- */
-export async function* readLines(
-  source: AsyncIterable<Uint8Array>,
-  maxLength: number,
-  cut?: Cut,
-): AsyncGenerator<Line[]> {
-  let number = 1;
-  let pending = "";
-  let isDropping = false;
-  let endedInReturn = false;
-  for await (const text of readText(source)) {
-    if (text === "") continue;
-    const rest = endedInReturn && text.startsWith("\n") ? text.slice(1) : text;
-    endedInReturn = text.endsWith("\r");
-    const parts = rest.split(rest.includes("\r") ? /\r\n?|\n/ : "\n");
-    const lines: Line[] = [];
-    for (const [index, part] of parts.entries()) {
-      const isWhole = index < parts.length - 1;
-      if (!isDropping) {
-        pending += part;
-        while (cut && pending.length > maxLength) {
-          const end = cut(pending.slice(0, maxLength));
-          lines.push(toLine(pending.slice(0, end), number, maxLength));
-          pending = pending.slice(end);
-        }
-        isDropping = pending.length > maxLength;
-        if (isWhole || isDropping) {
-          lines.push(toLine(pending, number, maxLength));
-          pending = "";
-        }
-      }
-      if (!isWhole) break;
-      number++;
-      isDropping = false;
-    }
-    if (lines.length > 0) yield lines;
-  }
-  if (pending !== "") yield [toLine(pending, number, maxLength)];
-}
-
-export function toLine(text: string, number: number | undefined, maxLength: number): Line {
-  const isTooLong = text.length > maxLength;
-  return { number, text: isTooLong ? `${text.slice(0, SHOWN_LENGTH)}...` : text, isTooLong };
+  input.end(decoder?.decode());
+  await new Promise((resolve) => reader.once("close", resolve));
+  yield lines;
 }

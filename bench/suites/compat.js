@@ -27,13 +27,15 @@ export default async function (bench) {
   /** A load generator that cannot keep up makes all rates alike. The server's own processor time still tells. */
   async function sample(load) {
     const before = await service.metrics();
+    const startedAt = performance.now();
     const result = await load();
+    const loadSeconds = (performance.now() - startedAt) / 1000;
     const after = await service.metrics();
     // Tinyid's failures have status 200, so the load generator cannot see them.
     const failed = Object.keys(after).find((series) => series.startsWith("hapax_request_errors_total"));
     if (failed) throw new Error(`Requests failed: ${failed}`);
     const cpuSeconds = after.process_cpu_seconds_total - before.process_cpu_seconds_total;
-    return { ...result, cpuMicros: (cpuSeconds * 1e6) / (countRequests(after) - countRequests(before)) };
+    return { ...result, cpuMicros: (cpuSeconds * 1e6) / (result.rate * loadSeconds) };
   }
 
   async function compare(peer, peerLoad, works) {
@@ -67,9 +69,4 @@ export default async function (bench) {
       [`noeqd, ${pipeline} at a time`]: tcp("noeq", "\x01", 8, pipeline),
     });
   }
-}
-
-function countRequests(metrics) {
-  const counts = Object.entries(metrics).filter(([name]) => name.startsWith("hapax_request_duration_seconds_count"));
-  return counts.reduce((sum, [, count]) => sum + count, 0);
 }

@@ -1,4 +1,5 @@
 // Choosing generators by name or by pattern.
+import wildcardMatch from "wildcard-match";
 import { HapaxError } from "../errors.js";
 import type { Registry } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
@@ -42,7 +43,7 @@ export class Selection {
   /** Whether no names were given, which means every one. */
   readonly isAll: boolean;
   readonly #names: Set<string>;
-  readonly #patterns: string[][];
+  readonly #patterns: Map<string, (name: string) => boolean>;
   /** What was given and has not matched a name yet. */
   readonly #unmatched: Set<string>;
 
@@ -57,18 +58,18 @@ export class Selection {
     }
     this.isAll = given === undefined;
     this.#names = new Set(all.filter((each) => !isPattern(each)));
-    this.#patterns = all.filter(isPattern).map((pattern) => pattern.split("*"));
+    this.#patterns = new Map(all.filter(isPattern).map((pattern) => [pattern, wildcardMatch(pattern, false)]));
     this.#unmatched = new Set(all);
   }
 
   has(name: string): boolean {
-    return this.isAll || this.#names.has(name) || this.#patterns.some((pieces) => matches(pieces, name));
+    return this.isAll || this.#names.has(name) || [...this.#patterns.values()].some((matches) => matches(name));
   }
 
   /** As `has`, for a name that is known to exist. */
   match(name: string): boolean {
     this.#unmatched.delete(name);
-    for (const pieces of this.#patterns) if (matches(pieces, name)) this.#unmatched.delete(pieces.join("*"));
+    for (const [pattern, matches] of this.#patterns) if (matches(name)) this.#unmatched.delete(pattern);
     return this.has(name);
   }
 
@@ -79,16 +80,4 @@ export class Selection {
       throw new HapaxError("UNKNOWN_GENERATOR", `No generator matches ${show(given)}. \`hapax status\` lists them.`);
     }
   }
-}
-
-/** Taking each piece at its first place needs no going back, as a regular expression would. */
-function matches(pieces: readonly string[], name: string): boolean {
-  const [first, last] = [pieces[0], pieces.at(-1)] as [string, string];
-  let at = first.length;
-  for (const piece of pieces.slice(1, -1)) {
-    const found = name.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return name.startsWith(first) && name.endsWith(last) && at <= name.length - last.length;
 }

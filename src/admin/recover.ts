@@ -6,14 +6,14 @@ import { messageOf, printable } from "../text.js";
 import { checkSwitches, readIdentity, updateSpace } from "./identity.js";
 import { Selection } from "./names.js";
 import type { Totals } from "./recover/report.js";
-import { checkSnapshot, type Header, type Source } from "./recover/snapshot-file.js";
+import { checkSnapshot, type Header, type SnapshotBytes } from "./recover/snapshot-file.js";
 import { DAY_MS, Walk } from "./recover/walk.js";
 
 export interface RecoverOptions {
   /** More IDs than any one count can have given since its last known mark. */
   margin: BigInput;
   /** A snapshot: its path, or a function that gives its bytes from the start each time. */
-  from?: string | Source | undefined;
+  from?: string | SnapshotBytes | undefined;
   /** Names and patterns. Default: all. */
   names?: readonly string[] | undefined;
   /** At least any process's `aheadMs + spareMs`, plus the error of its clock. Default 60,000. */
@@ -93,7 +93,7 @@ function checkSameStore(header: Header, space: string | undefined, location: str
   throw new HapaxError("INVALID_OPTION", `${problem}. ${fix}`);
 }
 
-async function sourceOf(from: string | Source): Promise<Source> {
+async function sourceOf(from: string | SnapshotBytes): Promise<SnapshotBytes> {
   if (typeof from === "function") return from;
   if (typeof from !== "string") throw invalidOption("`from`", from, "give the path of a snapshot.");
   const { createReadStream, promises } = await import("node:fs");

@@ -1,6 +1,6 @@
 // Commands that answer each argument, or each line of standard input.
 import { HapaxError } from "../errors.js";
-import { type Cut, readLines, toLine } from "../lines.js";
+import { readLines } from "../lines.js";
 import { show } from "../text.js";
 import { say, write } from "./output.js";
 
@@ -16,8 +16,6 @@ export interface Answerer {
   refusal?(text: string, error: HapaxError): string;
   /** Default 4,096. */
   maxLength?: number;
-  /** With it, a longer line is answered in pieces. Without, it is refused. */
-  cut?: Cut;
   /** Whether a line of nothing but spaces is answered too. By default it is skipped. */
   keepsBlankLines?: boolean;
 }
@@ -27,16 +25,15 @@ export interface Answerer {
  * rest are still read, and the exit code is 1.
  */
 export async function answerEach(args: readonly string[], answerer: Answerer): Promise<void> {
-  const { maxLength = MAX_LINE_LENGTH, cut, keepsBlankLines = args.length > 0 } = answerer;
+  const { maxLength = MAX_LINE_LENGTH, keepsBlankLines = args.length > 0 } = answerer;
   if (args.length === 0 && process.stdin.isTTY) say("Reading standard input, a line at a time. Ctrl-D ends it.");
-  const batches =
-    args.length > 0 ? [args.map((arg) => toLine(arg, undefined, maxLength))] : readLines(process.stdin, maxLength, cut);
+  const batches = args.length > 0 ? [args.map((text) => ({ number: undefined, text }))] : readLines(process.stdin);
   for await (const lines of batches) {
     let output = "";
-    for (const { number, text, isTooLong } of lines) {
+    for (const { number, text } of lines) {
       if (!keepsBlankLines && text.trim() === "") continue;
       try {
-        if (isTooLong) throw tooLong(text, maxLength);
+        if (text.length > maxLength) throw tooLong(text, maxLength);
         const answer = answerer.answer(text, number);
         for (const piece of typeof answer === "string" ? [answer] : answer) {
           output += piece;
@@ -51,7 +48,7 @@ export async function answerEach(args: readonly string[], answerer: Answerer): P
         const located = new HapaxError(error.code, atLine(number, error.message));
         process.exitCode = 1;
         await report(`hapax: ${located.message} (${error.code})`);
-        output = answerer.refusal?.(text, located) ?? "";
+        output = answerer.refusal?.(text.slice(0, maxLength), located) ?? "";
       }
     }
     if (output !== "") await write(output);
@@ -62,8 +59,8 @@ export function atLine(number: number | undefined, message: string): string {
   return number === undefined ? message : `line ${number}: ${message}`;
 }
 
-function tooLong(start: string, maxLength: number): HapaxError {
-  return new HapaxError("INVALID_ID", `${show(start)} is too long: the limit is ${maxLength} characters a line.`);
+function tooLong(text: string, maxLength: number): HapaxError {
+  return new HapaxError("INVALID_ID", `${show(text)} is too long: the limit is ${maxLength} characters a line.`);
 }
 
 /** A file of nothing but bad lines must not pile its messages up behind a slow reader. */

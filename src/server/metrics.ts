@@ -1,11 +1,11 @@
 // Every label's value comes from the code or from the store's names, never from a request.
-import { Counter, collectDefaultMetrics, Gauge, type Metric, Registry as MetricRegistry } from "prom-client";
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry as MetricRegistry } from "prom-client";
 import type { HapaxEvent } from "../events.js";
 import { type GeneratorStatus, type Registry, statusOf } from "../issuing/index.js";
 import type { Directory } from "./directory.js";
-import { Latency } from "./latency.js";
 
-const LATENCY = "hapax_request_duration_seconds";
+/** Records the time since a reading of `performance.now()`. */
+export type Latency = (startedAt: number) => void;
 
 /** Each starts at 0, since Prometheus sees no increase in a series that begins at 1. */
 const EVENT_TYPES: HapaxEvent["type"][] = [
@@ -55,7 +55,13 @@ export class Metrics {
     "protocol",
     "reason",
   ]);
-  readonly #latencies = new Map<string, Latency>();
+  readonly #durations = new Histogram({
+    name: "hapax_request_duration_seconds",
+    help: "From reading a request, or a pipeline of them, to handing on the reply.",
+    labelNames: ["protocol", "operation"],
+    buckets: [0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 5],
+    registers: [this.registry],
+  });
 
   constructor({ issuers, context: { records } }: Registry, directory: Directory) {
     this.#counter("hapax_ids_issued_total", "IDs that this server issued.", ["generator", "kind"], (counter) => {
@@ -90,9 +96,6 @@ export class Metrics {
         }
       });
     }
-    const histogram = { name: LATENCY, help: "From reading a request to handing on its reply.", type: "histogram" };
-    const values = (): unknown[] => [...this.#latencies.values()].flatMap((latency) => latency.samples(LATENCY));
-    this.registry.registerMetric({ ...histogram, get: () => ({ ...histogram, values: values() }) } as never as Metric);
   }
 
   /** Adds what only the owner of the process knows: its events, and Node's own figures. */
@@ -106,10 +109,8 @@ export class Metrics {
   }
 
   latency(protocol: string, operation: string): Latency {
-    const key = `${protocol} ${operation}`;
-    const latency = this.#latencies.get(key) ?? new Latency({ protocol, operation });
-    this.#latencies.set(key, latency);
-    return latency;
+    const series = this.#durations.labels(protocol, operation);
+    return (startedAt) => series.observe((performance.now() - startedAt) / 1000);
   }
 
   #counter(name: string, help: string, labelNames: string[], fill?: (counter: Counter) => void): Counter {

@@ -129,14 +129,12 @@ describe("standard input", () => {
     expect((await json([TWEET, "262364012345675000"])).stderr).toBe("");
   });
 
-  test("a line past the limit is refused before it ends", async () => {
-    const limit = 16_384;
-    const child = startHapax(["inspect"]);
-    const outcome = outcomeOf(child);
-    child.stdin.write("a".repeat(limit + 1));
-    expect(String(await once(child.stderr, "data"))).toMatch(`the limit is ${limit} characters`);
-    child.stdin.end(`aaa\n${UUID}\n`);
-    expect(await outcome).toMatchObject({ code: 1, stdout: expect.stringContaining(UUID_TIME) });
+  test("a line past the limit is refused, and the next is read", async () => {
+    expect(await hapax(["inspect"], { input: `${"a".repeat(16_385)}\n${UUID}\n` })).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(UUID_TIME),
+      stderr: expect.stringContaining("the limit is 16384 characters"),
+    });
   });
 
   test.each([[[]], [["--json"]], [["--scan"]], [["--scan", "--json"]], [["--format", "ulid"]]])(
@@ -193,16 +191,16 @@ describe("--scan", () => {
     expect(String(await once(child.stdout, "data"))).toContain(UUID_TIME);
   });
 
-  test("a log four times the size of the heap passes through, with one endless line", async () => {
+  test("a log four times the size of the heap passes through", async () => {
     const child = startHapax(["inspect", "--scan"], { nodeFlags: ["--max-old-space-size=24"] });
     const block = `${"GET /orders 200 in 12 ms from the cache ".repeat(25)}${UUID}\n`.repeat(1000);
-    const chunks = [...Array(50).fill(block), ...Array(50).fill("a".repeat(1e6))];
+    const chunks = Array(100).fill(block);
     let lines = 0;
     child.stdout.on("data", (chunk) => {
       lines += String(chunk).split("\n").length - 1;
     });
     const [[code]] = await Promise.all([once(child, "close"), pipeline(Readable.from(chunks), child.stdin)]);
-    expect([code, lines]).toEqual([0, 50_000 + Math.ceil(50e6 / (1_048_576 - 4096))]);
+    expect([code, lines]).toEqual([0, 100_000]);
   });
 
   /** The output is too large to keep, so it is hashed. */
@@ -234,11 +232,6 @@ describe("--scan", () => {
       .update(ids.map((id) => `${id}: uuid`).join(""))
       .digest("hex");
     expect(await scanned(ids.join(separator), [], 48, /[\da-f-]{36}: uuid/g)).toEqual({ code: 0, count: 30_000, hash });
-  });
-
-  test("a cut in a long line leaves a number with its label", async () => {
-    const { rows } = await json(["--scan"], { input: `${"x ".repeat(524_280)}7 total: ${TWEET} ${UUID}` });
-    expect(rows.map(({ input, line }) => [input, line])).toEqual([[UUID, 1]]);
   });
 });
 

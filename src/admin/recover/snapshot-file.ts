@@ -3,13 +3,11 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { HapaxError } from "../../errors.js";
 import { parseEntry } from "../../issuing/index.js";
-import { readLines } from "../../lines.js";
 import { decodeRecord, type Json, keys, readBigInt, readText, type Seal, tooNew } from "../../records/record.js";
 import { isMarkKey, type Mark } from "./marks.js";
 
 const VERSION = 1;
 const NOTE = "It holds the keys of codes. Keep it as secret as the store.";
-const MAX_LINE_LENGTH = 2 ** 24;
 const PAGE = 256;
 
 export interface Header {
@@ -27,7 +25,7 @@ export interface Defined {
 }
 
 /** Gives the bytes from their start, each time that it is called. */
-export type Source = () => AsyncIterable<Uint8Array>;
+export type SnapshotBytes = () => AsyncIterable<Uint8Array>;
 
 /** Gives the text of each part, and keeps the count and the digest. */
 export class SnapshotWriter {
@@ -57,7 +55,7 @@ export class SnapshotWriter {
 }
 
 /** Reads all of it, and throws unless it is whole and as it was written. */
-export async function checkSnapshot(source: Source, onProgress?: (records: number) => void): Promise<Header> {
+export async function checkSnapshot(source: SnapshotBytes, onProgress?: (records: number) => void): Promise<Header> {
   let header: Json | undefined;
   for await (const { json, count } of linesOf(source)) {
     header ??= json;
@@ -67,7 +65,7 @@ export async function checkSnapshot(source: Source, onProgress?: (records: numbe
 }
 
 /** The records, some at a time: marks and then definitions, never both in one page. */
-export async function* snapshotPages(source: Source): AsyncGenerator<[string, Mark | Defined][]> {
+export async function* snapshotPages(source: SnapshotBytes): AsyncGenerator<[string, Mark | Defined][]> {
   let page: [string, Mark | Defined][] = [];
   for await (const { json, count, number } of linesOf(source)) {
     if (count === 0) continue;
@@ -82,12 +80,14 @@ export async function* snapshotPages(source: Source): AsyncGenerator<[string, Ma
 }
 
 /** All but the last line. `count` is 0 for the header. No message quotes a line, which may hold a code's key. */
-async function* linesOf(source: Source): AsyncGenerator<{ json: Json; count: number; number: number }> {
+async function* linesOf(source: SnapshotBytes): AsyncGenerator<{ json: Json; count: number; number: number }> {
   const hash = sha256.create();
   let count = -1;
   let hasEnded = false;
   let unreadable: number | undefined;
-  for await (const lines of readLines(source(), MAX_LINE_LENGTH)) {
+  // Its decoder is an ES module, which Jest cannot load for those who only require the admin functions.
+  const { readLines } = await import("../../lines.js");
+  for await (const lines of readLines(source())) {
     for (const { text, number = 0 } of lines) {
       const line = text.trim();
       if (line === "") continue;

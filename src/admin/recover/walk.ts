@@ -14,7 +14,7 @@ import type { Selection } from "../names.js";
 import { type Found, forEachRecord, rewrite, sealed, unsealed } from "../seal.js";
 import { type Count, isMarkKey, levelOf, type Mark, MarkReader, parseDefinitionFields, type Window } from "./marks.js";
 import { Report } from "./report.js";
-import { type Source, snapshotPages } from "./snapshot-file.js";
+import { type SnapshotBytes, snapshotPages } from "./snapshot-file.js";
 
 export const DAY_MS = 86_400_000;
 
@@ -24,7 +24,7 @@ export interface Terms {
   margin: bigint;
   windowMs: number;
   nowMs: number;
-  snapshot: Source | undefined;
+  snapshot: SnapshotBytes | undefined;
   /** The store's name in `space`. */
   space: string | undefined;
 }

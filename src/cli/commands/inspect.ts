@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { inspectionsOf } from "../../formats/inspection/describe.js";
 import { MAX_PASTED_LENGTH, type Reader, readerOf } from "../../formats/inspection/read.js";
-import { cutBetweenIds } from "../../formats/inspection/tokens.js";
 import { invalidOption } from "../../options.js";
 import { KEYS_VARIABLE } from "../../public-id/keys.js";
 import { type Answerer, answerEach } from "../input.js";
@@ -17,9 +16,6 @@ interface Flags extends SubjectFlags {
   scan?: boolean;
   json?: boolean;
 }
-
-/** In characters. A longer line is scanned in pieces. */
-const MAX_LOG_LINE_LENGTH = 1_048_576;
 
 /** A Firebase push ID would be taken for a flag. No argument can hold a NUL, so one before it marks it. */
 const PUSH_ID = /^-[A-Z][\w-]{18}$/;
@@ -82,8 +78,7 @@ function scanning({ scan }: Reader, isNamed: boolean, { json }: Flags): Answerer
     }
   }
   return {
-    maxLength: MAX_LOG_LINE_LENGTH,
-    cut: cutBetweenIds,
+    maxLength: Number.POSITIVE_INFINITY,
     keepsBlankLines: true,
     answer: json ? asJson : (text) => annotate(text, scan(text, Date.now())),
   };

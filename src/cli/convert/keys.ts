@@ -1,6 +1,7 @@
 // Keys never come from an argument, which other users of the machine can see, and no message shows one.
 import { createReadStream } from "node:fs";
-import { readLines } from "../../lines.js";
+import { buffer } from "node:stream/consumers";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { invalidKeys, KEYS_VARIABLE, type PublicIdKeys, parseKeys } from "../../public-id/keys.js";
 
 const MAX_FILE_BYTES = 16_384;
@@ -13,16 +14,10 @@ export async function loadKeys(file: string | undefined): Promise<PublicIdKeys> 
 }
 
 async function readKeyFile(file: string): Promise<string> {
-  const stream = createReadStream(file, { end: MAX_FILE_BYTES });
-  let text = "";
-  try {
-    for await (const lines of readLines(stream, MAX_FILE_BYTES)) text += lines.map((line) => `${line.text}\n`).join("");
-  } catch (error) {
+  const bytes = await buffer(createReadStream(file, { end: MAX_FILE_BYTES })).catch(({ code }) => {
     // The path is left out, in case the key itself was given in its place.
-    throw invalidKeys(
-      `--key-file cannot be read (${Object(error).code}): give the path of a file that holds the keys.`,
-    );
-  }
-  if (stream.bytesRead <= MAX_FILE_BYTES) return text;
+    throw invalidKeys(`--key-file cannot be read (${code}): give the path of a file that holds the keys.`);
+  });
+  if (bytes.length <= MAX_FILE_BYTES) return legacyHookDecode(bytes);
   throw invalidKeys(`--key-file is over ${MAX_FILE_BYTES} bytes: give a file that holds only the keys.`);
 }

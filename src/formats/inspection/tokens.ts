@@ -94,19 +94,3 @@ export function tokensMatching(pattern: RegExp, line: string): Token[] {
     tokens.push({ text: match[0], index: match.index });
   return tokens;
 }
-
-/** A cut is looked for among so many of a text's last characters. */
-const CUT_WINDOW = 4096;
-/**
- * Best first. No label reaches over a comma or a semicolon, and none ends in a digit. The last may part a UUID, but
- * only where thousands of characters have nothing else between them.
- */
-const CUTS = [/^.*[,;]/s, /^.*\d\s/s, /^.*\s(?=[A-Za-z])/s, /^.*[^\w%\\\ud800-\udbff-]/s, /^.*[_-]/s];
-
-/** Where to cut a text that goes on, so that no ID is parted from itself or from its label. */
-export function cutBetweenIds(text: string): number {
-  const start = Math.max(1, text.length - CUT_WINDOW);
-  const end = text.slice(start);
-  // With no match, both sides keep a run that is too long for an ID.
-  return start + (CUTS.find((cut) => cut.test(end))?.exec(end)?.[0].length ?? 0);
-}

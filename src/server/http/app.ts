@@ -77,7 +77,7 @@ async function respond(service: Service, context: HonoContext, routes: readonly 
     answer = faultReply(faultOf({ service, request }, error));
   }
   for (const callback of callbacks) (context.env.afterReply ?? queueMicrotask)(callback);
-  service.metrics.latency("http", route?.operation ?? "other").record(startedAt);
+  service.metrics.latency("http", route?.operation ?? "other")(startedAt);
   return new Response(answer.body, { status: answer.status, headers: { ...answer.headers, ...headers } });
 }
 

@@ -2,7 +2,7 @@
 // code, and leaves whatever is unusual, and every refusal, to the application.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Fault } from "../faults.js";
-import type { Latency } from "../latency.js";
+import type { Latency } from "../metrics.js";
 import type { Served } from "../served.js";
 import type { Service } from "../service.js";
 import { admit } from "./guard.js";
@@ -62,7 +62,7 @@ export function oneIdShortcut(service: Service, moreMatchers: readonly OneIdMatc
     const id = served.textAtOnce();
     if (id !== undefined) {
       form.send(response, id);
-      form.latency.record(startedAt);
+      form.latency(startedAt);
       return true;
     }
     const fail = (error: unknown): void => {
@@ -71,7 +71,7 @@ export function oneIdShortcut(service: Service, moreMatchers: readonly OneIdMatc
     return served
       .next(connection.signal)
       .then((later) => form.send(response, later), fail)
-      .then(() => form.latency.record(startedAt));
+      .then(() => form.latency(startedAt));
   };
 }
 

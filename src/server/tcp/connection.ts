@@ -1,9 +1,9 @@
 import type { Socket } from "node:net";
 import { departureOf } from "../departure.js";
 import { type Fault, stopping } from "../faults.js";
-import type { Latency } from "../latency.js";
 import { MAX_FRAME_BYTES, MAX_PIPELINE, MAX_UNSENT_BYTES, TURN_BYTES, TURN_REQUESTS } from "../limits.js";
 import { type Endpoint, hangUp } from "../listener.js";
+import type { Latency } from "../metrics.js";
 import type { Service } from "../service.js";
 import { takingTurns } from "../turns.js";
 import { gatherWrites } from "./gather.js";
@@ -42,9 +42,10 @@ class Connection implements Peer {
   readonly #slots: Slot[] = [];
   /** What has been received and not yet read. */
   #input: Buffer | undefined;
-  /** The replies for the next write, and how many of them were made at once. */
+  /** The replies for the next write. */
   #output: Bytes = "";
-  #repliesAtOnce = 0;
+  /** When the first request that they answer was read. */
+  #outputReadAt: number | undefined;
   /** The size of the replies that have queued behind a slow one since none was waiting. */
   #queuedBytes = 0;
   #readAt = 0;
@@ -90,7 +91,7 @@ class Connection implements Peer {
       this.#queuedBytes += bytes.length;
     } else {
       this.#output += bytes;
-      this.#repliesAtOnce++;
+      this.#outputReadAt ??= this.#readAt;
     }
   }
 
@@ -150,7 +151,7 @@ class Connection implements Peer {
     for (const { bytes, readAt, isLast } of this.#slots) {
       if (bytes === undefined) break;
       this.#output += bytes;
-      this.#latency.record(readAt);
+      this.#outputReadAt ??= readAt;
       count = isLast ? this.#slots.length : count + 1;
       this.#isEnding ||= isLast;
       if (isLast) break;
@@ -167,9 +168,9 @@ class Connection implements Peer {
     do {
       isFull = this.#readRequests(MAX_UNSENT_BYTES - socket.writableLength);
       if (this.#output !== "") socket.write(this.#output, "latin1");
-      if (this.#repliesAtOnce > 0) this.#latency.record(this.#readAt, this.#repliesAtOnce);
+      if (this.#outputReadAt !== undefined) this.#latency(this.#outputReadAt);
       this.#output = "";
-      this.#repliesAtOnce = 0;
+      this.#outputReadAt = undefined;
     } while (isFull && !this.#mustWait() && socket.writableLength < MAX_UNSENT_BYTES);
     if (this.#hasInputEnded && !isFull) this.end();
     if (this.#isEnding && this.#slots.length === 0) hangUp(socket);
