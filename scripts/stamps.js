@@ -16,16 +16,9 @@ export function hashOf(paths) {
 }
 
 export function sourceHash() {
-  const sources = readdirSync(join(root, "src"), { recursive: true }).map((path) => join("src", path));
-  const settings = [
-    "package.json",
-    "tsconfig.json",
-    "scripts/build.js",
-    "scripts/bundle-command.js",
-    "scripts/bundle-console.js",
-    "scripts/bundle-entries.js",
-  ];
-  return hashOf([...sources.sort(), ...settings].map((path) => join(root, path)));
+  const filesIn = (folder) => readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path));
+  const paths = [...filesIn("src"), ...filesIn("scripts"), "package.json", "tsconfig.json"];
+  return hashOf(paths.sort().map((path) => join(root, path)));
 }
 
 export function isStamped(stamp, hash) {

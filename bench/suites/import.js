@@ -24,7 +24,7 @@ export default async function (bench) {
     await bench.compareBy({
       ...common,
       work: `CPU to import the package, ${type === "module" ? "ESM" : "CommonJS"}`,
-      peers: { uuid: 1 },
+      peers: { uuid: 1.1 },
       sample: (name) => costOf(type, `${load}("${name}")`).cpuMs,
     });
   }

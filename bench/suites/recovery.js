@@ -11,7 +11,7 @@ import { formatCount } from "../harness/report.js";
 
 export const onlyWhenNamed = true;
 
-const COMMAND = fileURLToPath(new URL("../../dist/command/cli/main.js", import.meta.url));
+const COMMAND = fileURLToPath(new URL("../../dist/bundled/cli/main.js", import.meta.url));
 const HEAP_MIB = 64;
 const TELL_USAGE = `process.on("exit", () => console.error("\\n" + JSON.stringify(process.resourceUsage())));`;
 

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { createHapax } from "../../dist/esm/index.js";
 import { memoryStore } from "../../dist/esm/testing/index.js";
 
-const COMMAND = fileURLToPath(new URL("../../dist/command/cli/main.js", import.meta.url));
+const COMMAND = fileURLToPath(new URL("../../dist/bundled/cli/main.js", import.meta.url));
 /** So many IDs a tick that no machine reaches the cap, which would hide the cost. */
 const LAYOUT = "time:41,worker:2,sequence:20,shard:8";
 const TEN_YEARS_MS = 315_360_000_000;

@@ -1,5 +1,5 @@
 // A store in a bundle works, or says what to change. Each fix that a message names is then carried out.
-import { cpSync } from "node:fs";
+import { cpSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -59,6 +59,15 @@ test("SQLite in webpack's bundle needs no setting", async () => {
   expect([...stats.compilation.errors, ...stats.compilation.warnings]).toEqual([]);
   expect(await runBundle(project, "main.cjs")).toBe("1\n");
   expect(await runBundle(project, "main.cjs", { isAlone: true })).toMatch(LEAVE_OUT_LIBSQL);
+});
+
+test("webpack keeps little of the package for uuidv7 alone", async () => {
+  const project = folderIn(examples, { "main.mjs": 'import { uuidv7 } from "hapax-id"; console.log(uuidv7());' });
+  const webpack = promisify(createRequire(`${TOOLS}/`)("webpack"));
+  const files = { path: join(project, "out"), filename: "main.cjs" };
+  await webpack({ mode: "production", entry: "./main.mjs", context: project, output: files });
+  expect(await runBundle(project, "main.cjs", { isAlone: true })).toMatch(/^[\da-f-]{36}\n$/);
+  expect(statSync(join(project, "out/main.cjs")).size).toBeLessThan(8000);
 });
 
 test("SQLite in Bun's bundle", async () => {

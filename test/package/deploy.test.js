@@ -148,7 +148,7 @@ describe("the alert rules", () => {
     expectAmong(named(/hapax_\w+/g), page.match(/(?<=^# TYPE )\w+/gm));
     const codes = named(/(?<=code=~")[^"]+/g).flatMap((choice) => choice.split("|"));
     expectAmong(codes, Object.keys(HTTP_STATUS));
-    const events = readFileSync(join(examples, "node_modules/hapax-id/dist/esm/events.d.ts"), "utf8");
+    const events = readFileSync(join(examples, "node_modules/hapax-id/dist/bundled/events.d.ts"), "utf8");
     expectAmong(named(/(?<=type=")[^"]+/g), events.match(/(?<=")[\w-]+(?=")/g));
 
     // HapaxRunningDry joins these three, and would match nothing if their labels differed.

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, inject, test } from "vitest";
@@ -43,8 +43,20 @@ test("the packed file holds the builds, the manual and the recipes, and nothing 
   const others = files.filter((path) => !/^(dist|docs|examples)/.test(path) && /\.|LICENSE/.test(path));
   // The manual links to each of these.
   const linked = ["bench/README.md", "bench/package.json", "src/stores/postgres.ts", "test/support/proxy.js"];
-  expect(others).toEqual(["CONTRIBUTING.md", "LICENSE", "README.md", "package.json", ...linked].sort());
+  expect(others).toEqual(["CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "README.md", "package.json", ...linked].sort());
   expect(files.filter((path) => /package-lock|node_modules/.test(path))).toEqual([]);
+});
+
+test("it unpacks to 6 MB at most, with one console and no minified code", () => {
+  const files = filesOf(bare)
+    .filter((path) => !path.startsWith("node_modules"))
+    .map((path) => ({ path, file: join(bare, "node_modules/hapax-id", path) }))
+    .filter(({ file }) => statSync(file).isFile());
+  expect(files.reduce((sum, { file }) => sum + statSync(file).size, 0)).toBeLessThanOrEqual(6_000_000);
+  // Node prints the whole line from which an uncaught error was thrown. The console is text, and throws none.
+  const hasLongLine = ({ path, file }) =>
+    path.startsWith("dist") && /^(?!export \{|import \{).{2000}/m.test(readFileSync(file, "utf8"));
+  expect(files.filter(hasLongLine).map(({ path }) => path)).toEqual(["dist/console.cjs"]);
 });
 
 test("every relative link of the installed manual leads to an installed file", () => {

@@ -1,39 +1,36 @@
 import { runInNewContext } from "node:vm";
 import { build } from "esbuild";
 import { describe, expect, inject, test } from "vitest";
-import { output } from "./support/programs.js";
+import { output, run } from "./support/programs.js";
 
 const { bare } = inject("packed");
 
 const IMPORT = 'import * as all from "hapax-id"; globalThis.hapax = all;';
 const REQUIRE = 'globalThis.hapax = require("hapax-id");';
-/** With conditions of its own, esbuild leaves out `module`, and so takes the files that Node does. */
 const BUILDS = [
-  { name: "esm", contents: IMPORT, folders: ["encodings", "formats", "issuing", "patterns"] },
-  { name: "bundled", contents: IMPORT, conditions: ["worker"], folders: ["chunks"] },
-  { name: "cjs", contents: REQUIRE, folders: ["chunks"] },
+  { name: "bundled", contents: IMPORT },
+  { name: "cjs", contents: REQUIRE },
 ];
 
 /** For a browser, so an import of one of Node's modules fails. */
-async function bundle(contents, conditions) {
+async function bundle(contents) {
   const stdin = { contents, resolveDir: bare };
-  const options = { conditions, bundle: true, platform: "browser", metafile: true, write: false, logLevel: "silent" };
+  const options = { bundle: true, platform: "browser", metafile: true, write: false, logLevel: "silent" };
   const { outputFiles, metafile, warnings } = await build({ stdin, absWorkingDir: bare, ...options });
   expect(warnings).toEqual([]);
-  const kept = Object.entries(Object.values(metafile.outputs)[0].inputs).filter(([, input]) => input.bytesInOutput > 0);
-  return { code: outputFiles[0].text, reached: Object.keys(metafile.inputs), kept: kept.map(([path]) => path) };
+  return { code: outputFiles[0].text, reached: Object.keys(metafile.inputs) };
 }
 
 const distinct = (paths, pattern) => [...new Set(paths.flatMap((path) => pattern.exec(path)?.[1] ?? []))].sort();
 
-describe.each(BUILDS)("the root import of dist/$name", ({ name, contents, conditions, folders }) => {
+describe.each(BUILDS)("the root import of dist/$name", ({ name, contents }) => {
   test("bundles for a browser, and reaches nothing of the service or the stores", async () => {
-    const { reached } = await bundle(contents, conditions);
+    const { reached } = await bundle(contents);
     const packages = distinct(reached, /.*node_modules\/((@[^/]+\/)?[^/]+)/);
     expect(packages.filter((each) => !/^@(noble|scure)\//.test(each))).toEqual(["hapax-id", "sqids"]);
     expect(distinct(reached, /hapax-id\/dist\/(\w+)/)).toEqual([name]);
-    expect(distinct(reached, /hapax-id\/dist\/\w+\/([^/]+)\//)).toEqual(folders);
-    expect(distinct(reached, /\/chunks\/(.+)/)).toEqual(name === "esm" ? [] : ["core.js", "ff1.js", "packages.js"]);
+    expect(distinct(reached, /hapax-id\/dist\/\w+\/([^/]+)\//)).toEqual(["chunks"]);
+    expect(distinct(reached, /\/chunks\/(.+)/)).toEqual(["core.js", "ff1.js", "formats.js", "packages.js"]);
   });
 
   // A realm with the language alone has no I/O, and in a bundle the loader's own reading of files is out of the way.
@@ -50,7 +47,7 @@ describe.each(BUILDS)("the root import of dist/$name", ({ name, contents, condit
       for (const name of ["setTimeout", "setInterval", "setImmediate", "fetch"]) globalThis[name] = forbid(name);
       globalThis.performance = { now: forbid("performance.now") };
       globalThis.crypto = { getRandomValues: forbid("getRandomValues"), randomUUID: forbid("randomUUID") };
-      ${(await bundle(contents, conditions)).code};
+      ${(await bundle(contents)).code};
       Object.assign(globalThis, { Date: real.Date }, host);
       Math.random = real.random;
       ({ calls, uuid: hapax.uuidv7(), snowflake: hapax.localSnowflake({ worker: 1 }).nextSync() });`;
@@ -103,16 +100,11 @@ test.each(["import", "require"])("with %s, the cipher and the word list load wit
   expect(await output(process.execPath, ["--eval", script], { cwd: bare })).toBe("\nff1,sqids\n");
 });
 
-test("a bundle that takes only uuidv7 leaves out the generators and the hashes", async () => {
-  const { kept } = await bundle('import { uuidv7 } from "hapax-id"; console.log(uuidv7());');
-  expect(kept).toContain("node_modules/hapax-id/dist/esm/formats/uuidv7.js");
-  expect(kept.filter((path) => /issuing|@noble|@scure/.test(path))).toEqual([]);
-});
-
-test.each(["import", "require"])("with %s, a stack trace maps back to the source", async (load) => {
-  const script = `(async () => (await ${load}("hapax-id")).uuidv7(5))().catch((error) => console.log(error.stack));`;
-  const printed = await output(process.execPath, ["--enable-source-maps", "--eval", script], { cwd: bare });
-  expect(printed).toMatch(/src\/formats\/time-field\.ts:\d+/);
+test.each(["import", "require"])("with %s, an error that nobody catches prints a few readable lines", async (load) => {
+  const script = `(async () => (await ${load}("hapax-id")).uuidv7(5))();`;
+  const { stderr } = await run(process.execPath, ["--eval", script], { cwd: bare });
+  expect(stderr).toMatch(/HapaxError: The argument of uuidv7 is 5.*\n +at invalidOption /);
+  expect(stderr.length).toBeLessThan(2000);
 });
 
 test.each(["import", "require"])("with %s, a subpath has the root's own error class", async (load) => {

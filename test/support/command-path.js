@@ -7,5 +7,5 @@ import { fileURLToPath } from "node:url";
  */
 export function commandIn(root) {
   if (root) return join(root, "dist/esm/cli/main.js");
-  return fileURLToPath(new URL("../../dist/command/cli/main.js", import.meta.url));
+  return fileURLToPath(new URL("../../dist/bundled/cli/main.js", import.meta.url));
 }

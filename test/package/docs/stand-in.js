@@ -9,7 +9,6 @@ import { pathToFileURL } from "node:url";
 const { installed, curl, log, store, port, token } = JSON.parse(process.env.STAND_IN);
 const [program, ...words] = process.argv.slice(2);
 const args = words.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
-const load = (path) => import(pathToFileURL(join(installed, "dist/esm", path)));
 const follows = (flag, index) => flag.test(args[index - 1] ?? "");
 
 let treatment = "run";
@@ -52,7 +51,7 @@ async function runHapax() {
   const named = args.findLast((_, index) => follows(/^--store$/, index)) ?? process.env.HAPAX_STORE;
   if (named !== undefined) {
     // This reads the URL, and does not connect.
-    await (await load("stores/from-url.js")).storeFromUrl(named);
+    await (await import("../../../dist/esm/stores/from-url.js")).storeFromUrl(named);
     treatment = "run on a throwaway store";
   }
   process.env.HAPAX_STORE = store;
@@ -67,7 +66,7 @@ async function runHapax() {
     confineServer();
   }
   process.argv.splice(2, Number.POSITIVE_INFINITY, ...args);
-  await load("../command/cli/main.js");
+  await import(pathToFileURL(join(installed, "dist/bundled/cli/main.js")));
 }
 
 if (program === "curl") runCurl();
