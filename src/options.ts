@@ -1,14 +1,12 @@
 // Checks on what callers pass. Each refusal is INVALID_OPTION, and names the value and what would do.
 import { HapaxError } from "./errors.js";
-import { show, suggest, withoutUrlSecrets } from "./text.js";
+import { show, suggest } from "./text.js";
 
 /** A whole number in any exact form. A `number` above 2^53 - 1 has already lost digits, and is refused. */
 export type BigInput = number | bigint | string;
 
 export function invalidOption(what: string, value: unknown, fix: string): HapaxError {
-  // A store's URL is easily given in the wrong place.
-  const shown = typeof value === "string" ? withoutUrlSecrets(value.slice(0, 1000)) : value;
-  return new HapaxError("INVALID_OPTION", `${what} is ${show(shown)}: ${fix}`);
+  return new HapaxError("INVALID_OPTION", `${what} is ${show(value)}: ${fix}`);
 }
 
 export function toBigInt(what: string, value: unknown, min: bigint, max: bigint): bigint {

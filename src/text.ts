@@ -3,9 +3,12 @@ export function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
-/** A value as a message names it: text in quotes, printable, and cut at 140 characters. */
+/** A value as a message names it: text in quotes, printable, and cut at 140 characters. It may be a misplaced URL. */
 export function show(value: unknown): string {
-  if (typeof value === "string") return `"${printable(value.slice(0, 140))}${value.length > 140 ? "..." : ""}"`;
+  if (typeof value === "string") {
+    const text = withoutUrlSecrets(value.slice(0, 1000));
+    return `"${printable(text.slice(0, 140))}${text.length > 140 ? "..." : ""}"`;
+  }
   if (Object(value) !== value || value instanceof Date) return printable(String(value));
   return Array.isArray(value) ? "an array" : typeof value === "function" ? "a function" : "an object";
 }
@@ -41,7 +44,7 @@ export function editDistance(from: string, to: string): number {
   return row[to.length] as number;
 }
 
-/** Blanks the credentials and the query of every URL in a message that came from elsewhere. */
+/** Blanks the credentials and the query of every URL in text that comes from outside. */
 export function withoutUrlSecrets(text: string): string {
   return text.replace(/(:\/\/)\S*@/g, "$1***@").replace(/(:\/\/[^\s?]*\?)[^\s']+/g, "$1***");
 }

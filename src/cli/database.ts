@@ -17,7 +17,6 @@ const CONNECT_MS = 10_000;
 
 interface Database {
   location: string;
-  secrets: unknown[];
   /** The statements that it runs first. */
   settings: string[];
   open(): Promise<CustomHandle & { close(): void }>;
@@ -30,12 +29,11 @@ function onlyEndpoint(location: string, endpoints: Endpoint[]): Endpoint {
 
 function postgresAt(url: string): Database {
   const target = postgresTarget(url);
-  const { location, endpoints, secrets, statedSchemas } = target;
+  const { location, endpoints, statedSchemas } = target;
   const schemas = statedSchemas.map((schema) => quoteName(schema)).join();
   const path = schemas ? [`SET LOCAL search_path = ${schemas}`] : [];
   return {
     location,
-    secrets,
     // With row security off, a policy that would hide rows is an error.
     settings: ["BEGIN READ ONLY", "SET LOCAL row_security = off", ...path],
     async open() {
@@ -52,7 +50,6 @@ function mysqlAt(url: string): Database {
   const location = `${target.location}/${target.database}`;
   return {
     location,
-    secrets: [target.driver.password],
     settings: [`USE ${mysql.quote(target.database)}`, "SET SESSION TRANSACTION READ ONLY"],
     async open() {
       const endpoint = onlyEndpoint(location, target.endpoints);
@@ -67,7 +64,6 @@ function sqliteAt(url: string): Database {
   if (!existsSync(path)) throw new HapaxError("STORE_UNAVAILABLE", `The SQLite file ${show(path)} does not exist.`);
   return {
     location: path,
-    secrets: [],
     settings: ["PRAGMA busy_timeout = 10000", "PRAGMA query_only = ON"],
     async open() {
       const { default: Libsql } = await import("libsql");
@@ -87,7 +83,7 @@ function databaseAt(given: string): Database {
 
 /** Every failure becomes a HapaxError, whose exit code cannot be taken for a finding. */
 export async function withDatabase<Result>(url: string, job: (db: CustomHandle) => Promise<Result>): Promise<Result> {
-  const { location, secrets, settings, open } = databaseAt(url);
+  const { location, settings, open } = databaseAt(url);
   let db: Awaited<ReturnType<typeof open>> | undefined;
   try {
     db = await open();
@@ -95,7 +91,7 @@ export async function withDatabase<Result>(url: string, job: (db: CustomHandle) 
     return await job(db);
   } catch (error) {
     if (error instanceof HapaxError) throw error;
-    const { message } = redactError(error, secrets);
+    const { message } = redactError(error);
     const said = `The database ${location} says: ${message.replace(/\.$/, "")}.`;
     const signs = `${Object(error).code} ${message}`;
     if (/^(28|42501)|^\w+(DENIED|NOT_ALLOWED)|authentication failed|password must be/.test(signs)) {

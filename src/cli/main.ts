@@ -2,10 +2,9 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { type ErrorCode, HapaxError } from "../errors.js";
-import { messageOf } from "../text.js";
+import { messageOf, withoutUrlSecrets } from "../text.js";
 import { refuseRepeatedFlags, withFlags } from "./other-flags.js";
 import { ClosedOutput, say } from "./output.js";
-import { withoutArguments, withoutKeys } from "./secrets.js";
 
 /** Each is a file in commands/ that exports `register`. */
 const COMMANDS = [
@@ -45,13 +44,18 @@ function exitCodeOf(error: unknown): number {
   return USAGE_CODES.includes(error.code) ? 2 : 3;
 }
 
+/** Commander quotes what it could not place. The value of a flag that does not exist, such as --token, may be a secret. */
+function withoutSecrets(complaint: string): string {
+  return withoutUrlSecrets(complaint.replace(/(unknown option ')(--[\w-]*|-.).*'/s, "$1$2'"));
+}
+
 let running: Command | undefined;
 
 async function run(args: string[]): Promise<void> {
   const program = new Command("hapax")
     .description("Unique IDs that never repeat.")
     .version(createRequire(import.meta.url)("../../../package.json").version)
-    .configureOutput({ outputError: (text) => say(withoutArguments(text).trimEnd()) })
+    .configureOutput({ outputError: (text) => say(withoutSecrets(text).trimEnd()) })
     .showHelpAfterError("Add --help to see the usage.")
     .hook("preAction", (_, command) => {
       running = command;
@@ -77,8 +81,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else if (!(error instanceof ClosedOutput)) {
-    const message =
-      Object(error).code === "INVALID_ID" ? messageOf(error) : withoutKeys(withFlags(messageOf(error), running));
+    const message = Object(error).code === "INVALID_ID" ? messageOf(error) : withFlags(messageOf(error), running);
     say(`hapax: ${message}${error instanceof HapaxError ? ` (${error.code})` : ""}`);
     process.exitCode = exitCodeOf(error);
   }

@@ -1,6 +1,5 @@
 // Data goes to standard output, and all else to standard error.
 import { printable } from "../text.js";
-import { withoutSecrets } from "./secrets.js";
 
 /** The reader has gone, as after `| head`. A command lets this pass through its clean-up, and then ends quietly. */
 export class ClosedOutput extends Error {}
@@ -49,5 +48,5 @@ export function table(rows: readonly (readonly string[])[]): string[] {
 
 /** A message for the person at the terminal. It may have several lines. */
 export function say(message: string): void {
-  process.stderr.write(`${withoutSecrets(message).split("\n").map(printable).join("\n")}\n`);
+  process.stderr.write(`${message.split("\n").map(printable).join("\n")}\n`);
 }

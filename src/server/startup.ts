@@ -14,14 +14,14 @@ import { takingTurns } from "./turns.js";
 const WEEK_MS = 604_800_000;
 
 /** Does no I/O. */
-export async function declareGenerators(registry: Registry, { settings, placeOf }: Config): Promise<void> {
+export async function declareGenerators(registry: Registry, { settings, placeOf, asWritten }: Config): Promise<void> {
   for (const [name, { kind, ...options }] of settings.generators) {
     try {
       const counter = options.counter && { counter: await counterFromConfig(options.counter as CounterConfig) };
       registry.declare(kind, name, { ...options, ...(counter as object) });
     } catch (error) {
       if (!(error instanceof HapaxError)) throw error;
-      throw new HapaxError(error.code, `${placeOf(["generators", name])}: ${error.message}`);
+      throw new HapaxError(error.code, `${placeOf(["generators", name])}: ${asWritten(error.message)}`);
     }
   }
 }

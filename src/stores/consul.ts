@@ -13,7 +13,7 @@ import {
   strangeReply,
 } from "./cluster/http.js";
 import { keyToPath, pathToKey, prefixToPath } from "./cluster/path.js";
-import { acceptsRisk, judgeRisks, type Risk, type RiskOption } from "./shared/durability.js";
+import { acceptedChanges, acceptsRisk, judgeRisks, type Risk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { settingsOf } from "./shared/settings.js";
 
@@ -64,7 +64,7 @@ export function consulStore(target: string | ConsulOptions, options: PrefixOptio
 
   function accepted(reply: HttpReply): HttpReply {
     if (reply.status === 200) return reply;
-    const said = describeReply(reply, [token]);
+    const said = describeReply(reply);
     if (said.includes("invalid key name")) {
       const fix = "Consul 1.21.5 refuses the % and @ that prefixes and scopes put in keys. Upgrade it.";
       throw new HapaxError("STORE_DENIED", `Consul refused a key (${said}). ${fix}`);
@@ -95,6 +95,7 @@ export function consulStore(target: string | ConsulOptions, options: PrefixOptio
   return {
     location: locationOf(`${describeAddress(CONSUL, address)}, ${datacenter}`, ownPrefix),
     givenSettings: settingsOf(target, options),
+    acceptedChanges: acceptedChanges(acceptRisk),
 
     async read(key, signal): Promise<string | undefined> {
       const [entry] = await get(keyToPath(key), "", signal);

@@ -2,6 +2,7 @@ import { checkOptionNames, invalidOption } from "../options.js";
 import type { Store } from "../records/store.js";
 import { messageOf } from "../text.js";
 import { untilAborted } from "./shared/abort.js";
+import { acceptedChanges, acceptsRisk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, type PrefixOption } from "./shared/prefix.js";
 import { mayBeRestoring } from "./shared/restore.js";
 
@@ -10,7 +11,7 @@ export interface D1Binding {
   prepare(sql: string): { bind(...values: unknown[]): { all(): Promise<{ results: unknown[] }> } };
 }
 
-export type D1StoreOptions = PrefixOption;
+export type D1StoreOptions = PrefixOption & RiskOption;
 
 interface Row {
   key: string;
@@ -27,7 +28,7 @@ const LIST = `SELECT key, value FROM hapax_records WHERE key >= ?1 AND key > ?2 
   ORDER BY key LIMIT ${PAGE}`;
 const NOW = "SELECT round((julianday('now') - 2440587.5) * 86400000) AS value";
 
-/** By binding and prefix. A binding does not say which database it is, so `singleton` can only compare the objects. */
+/** By binding and options. A binding does not say which database it is, so `singleton` can only compare the objects. */
 const stores = /* @__PURE__ */ new WeakMap<D1Binding, Map<string, Store>>();
 
 /**
@@ -37,12 +38,14 @@ const stores = /* @__PURE__ */ new WeakMap<D1Binding, Map<string, Store>>();
  * const hapax = createHapax({ store: d1Store(env.DB) });
  */
 export function d1Store(database: D1Binding, options: D1StoreOptions = {}): Store {
-  checkOptionNames("d1Store", options, ["prefix"]);
+  checkOptionNames("d1Store", options, ["prefix", "acceptRisk"]);
   checkBinding(database);
   const root = keyPrefix(options.prefix);
   const known = stores.get(database) ?? new Map<string, Store>();
-  const store = known.get(root) ?? storeOn(database, root);
-  stores.set(database, known.set(root, store));
+  const changes = acceptedChanges(acceptsRisk(options.acceptRisk));
+  const key = `${root} ${changes}`;
+  const store = known.get(key) ?? { ...storeOn(database, root), acceptedChanges: changes };
+  stores.set(database, known.set(key, store));
   return store;
 }
 

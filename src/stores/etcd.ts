@@ -6,6 +6,7 @@ import { Failover, withPatience } from "./cluster/failover.js";
 import { clockOf, fromBase64, HttpClient, type HttpReply, parseReply, strangeReply, toBase64 } from "./cluster/http.js";
 import { memberFindings, unreadable } from "./etcd/findings.js";
 import { Gateway } from "./etcd/gateway.js";
+import { acceptedChanges, acceptsRisk, judgeRisks, type Risk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { settingsOf } from "./shared/settings.js";
 import { type Endpoint, formatEndpoint } from "./shared/url.js";
@@ -27,10 +28,11 @@ interface Answer {
  * @example
  * const hapax = createHapax({ store: etcdStore("etcd://user:password@a:2379,b:2379,c:2379") });
  */
-export function etcdStore(target: string | (ClusterOptions & Login), options: PrefixOption = {}): Store {
-  checkOptionNames("etcdStore", options, ["prefix"]);
-  const address = toAddress(ETCD, target, ["prefix"]);
+export function etcdStore(target: string | (ClusterOptions & Login), options: PrefixOption & RiskOption = {}): Store {
+  checkOptionNames("etcdStore", options, ["prefix", "acceptRisk"]);
+  const address = toAddress(ETCD, target, ["prefix", "acceptRisk"]);
   const ownPrefix = keyPrefix(options.prefix, address.query);
+  const acceptRisk = acceptsRisk(options.acceptRisk, address.query);
   const root = `${address.root}/${ownPrefix}`;
   const http = new HttpClient(address);
   const gateway = new Gateway(http, address);
@@ -52,7 +54,7 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Pr
     return answerOf(await gateway.call(endpoint, "kv/range", { key: toBase64(root) }, signal)).header.cluster_id;
   }
 
-  function checkMember(endpoint: Endpoint, signal: AbortSignal): Promise<Finding[]> {
+  function checkMember(endpoint: Endpoint, signal: AbortSignal): Promise<Risk[]> {
     return memberFindings({
       endpoint,
       metrics: async () => (await http.send(endpoint, { method: "GET", path: "/metrics" }, signal)).body,
@@ -63,6 +65,7 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Pr
   return {
     location: locationOf(describeAddress(ETCD, address), ownPrefix),
     givenSettings: settingsOf(target, options),
+    acceptedChanges: acceptedChanges(acceptRisk),
 
     async read(key, signal): Promise<string | undefined> {
       const [record] = answerOf(await range({ key: toBase64(root + key) }, signal)).kvs ?? [];
@@ -111,7 +114,7 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Pr
         endpoint,
         cluster: await clusterOf(endpoint, own),
       }));
-      async function check(endpoint: Endpoint, own: AbortSignal): Promise<Finding[]> {
+      async function check(endpoint: Endpoint, own: AbortSignal): Promise<Risk[]> {
         if (endpoint === inUse.endpoint || (await clusterOf(endpoint, own)) === inUse.cluster)
           return checkMember(endpoint, own);
         const both = `${formatEndpoint(inUse.endpoint)} and ${formatEndpoint(endpoint)}`;
@@ -125,7 +128,7 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Pr
           return [unreadable(endpoint, error)];
         }),
       );
-      return (await Promise.all(checks)).flat();
+      return judgeRisks("This etcd", (await Promise.all(checks)).flat(), acceptRisk);
     },
 
     async close(): Promise<void> {

@@ -7,7 +7,7 @@ import { show } from "../text.js";
 import { Barrier, type Records } from "./mongodb/barrier.js";
 import { ClientKeeper, TLS_WAYS } from "./mongodb/client.js";
 import { readRisks } from "./mongodb/findings.js";
-import { acceptsRisk, judgeRisks, type RiskOption } from "./shared/durability.js";
+import { acceptedChanges, acceptsRisk, judgeRisks, type RiskOption } from "./shared/durability.js";
 import { tlsFault } from "./shared/faults.js";
 import { takeAll } from "./shared/parameters.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
@@ -25,7 +25,6 @@ const SERVER_LIMIT_MS = 30_000;
 const DEFAULTS = { serverSelectionTimeoutMS: 2000, connectTimeoutMS: 5000, maxPoolSize: 16 };
 /** No URL or option can weaken this. */
 const WRITE_CONCERN = { w: "majority", journal: true, wtimeoutMS: SERVER_LIMIT_MS } as const;
-const SECRET_OPTION = /password|authMechanismProperties/i;
 const [UNAUTHORIZED, AUTHENTICATION_FAILED, ATLAS_REFUSED, DUPLICATE_KEY] = [13, 18, 8000, 11000];
 
 /**
@@ -41,7 +40,7 @@ export function mongodbStore(
 ): Store {
   checkOptionNames("mongodbStore", options, ["prefix", "acceptRisk"]);
   const { url, ...driverOptions } = typeof target === "object" && target !== null ? target : { url: target };
-  const { scheme, endpoints, query, path, password } = parseStoreUrl(url, ["mongodb", "mongodb+srv"], 27017);
+  const { scheme, endpoints, query, path } = parseStoreUrl(url, ["mongodb", "mongodb+srv"], 27017);
   const root = keyPrefix(options.prefix, query);
   const acceptRisk = acceptsRisk(options.acceptRisk, query);
   // They choose among secondaries, and the driver refuses them beside the primary, from which Hapax always reads.
@@ -56,11 +55,6 @@ export function mongodbStore(
   refuseNearMisses("The object for the package mongodb", Object.keys(driverOptions), ["prefix", "acceptRisk"], []);
   // The driver takes this option, but only as the default of a call that names no database.
   agreed("The database", database, ...given.filter(([name]) => /^dbName$/i.test(name)).map(([, value]) => value));
-  const secrets = [
-    password,
-    (driverOptions as MongoClientOptions).auth?.password,
-    ...given.filter(([name]) => SECRET_OPTION.test(name)).map(([, value]) => value),
-  ];
   const isGiven = (option: string): boolean => given.some(([name]) => name.toLowerCase() === option.toLowerCase());
   const clients = new ClientKeeper(url.replace(/\?.*/s, query.size > 0 ? `?${query}` : ""), {
     ...Object.fromEntries(Object.entries(DEFAULTS).filter(([name]) => !isGiven(name))),
@@ -84,7 +78,7 @@ export function mongodbStore(
     } catch (error) {
       signal.throwIfAborted();
       const { name, code, syscall } = Object(error);
-      const cause = redactError(error, secrets);
+      const cause = redactError(error);
       if (/^Mongo(Parse|InvalidArgument|API|MissingCredentials)Error$/.test(name) || syscall === "open") {
         throw invalidUrl(url, `the driver refused it or its options: ${cause.message}`);
       }
@@ -123,6 +117,7 @@ export function mongodbStore(
   return {
     location,
     givenSettings: settingsOf(target, options),
+    acceptedChanges: acceptedChanges(acceptRisk),
 
     async read(key, signal): Promise<string | undefined> {
       const record = await readFresh(signal, (records, fresh) => records.findOne({ _id: root + key }, fresh));

@@ -2,12 +2,12 @@ import type { ConnectionOptions } from "mysql2";
 import { checkOptionNames } from "../options.js";
 import type { Store } from "../records/store.js";
 import { show } from "../text.js";
-import { readIdentity } from "./mysql/identity.js";
+import { MysqlIdentity, mayFailOver } from "./mysql/identity.js";
 import { mysqlServer, NOT_FOUND } from "./mysql/server.js";
 import { bytes, errorNumber, quote, type Session } from "./mysql/session.js";
 import { Table } from "./mysql/table.js";
 import { type MysqlTarget, mysqlTarget } from "./mysql/target.js";
-import type { RiskOption } from "./shared/durability.js";
+import { acceptedChanges, failoverFindings, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { isMissingRight, mayBeRestoring } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
@@ -48,6 +48,7 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
   const createTable = `CREATE TABLE IF NOT EXISTS ${table.sql} ${COLUMNS}`;
   const isKey = (key: string): string => `record_key = ${bytes(ownPrefix + key)}`;
   const location = locationOf(`${target.location}/${table.schema}, table ${table.name}`, ownPrefix);
+  const identity = new MysqlIdentity(table);
   let hasSeenTable = false;
 
   async function checkColumns(session: Session): Promise<void> {
@@ -61,10 +62,11 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
   const primary = mysqlServer(target, {
     table,
     acceptRisk: options.acceptRisk,
-    rights: (account) => `${createSchema}; ${createTable}; GRANT SELECT, INSERT, UPDATE ON ${table.sql} TO ${account};`,
+    rights: (account) =>
+      `${createSchema}; ${createTable}; GRANT SELECT, INSERT, UPDATE ON ${table.sql} TO ${account}; ${identity.rights(account)}`,
     withoutRights:
       schema === undefined ? ownDatabaseFix(target, typeof server === "string" ? server : undefined) : undefined,
-    async audit(session) {
+    async audit(session, { settings, account, acceptRisk }) {
       // Look before creating, so that a user with only SELECT, INSERT and UPDATE works.
       await checkColumns(session).catch(async (error) => {
         if (hasSeenTable || !NOT_FOUND.includes(errorNumber(error) ?? 0)) throw error;
@@ -72,8 +74,9 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
         await session.run(createTable);
         await checkColumns(session);
       });
+      const risks = await identity.audit(session, settings, account, !hasSeenTable);
       hasSeenTable = true;
-      return [];
+      return [...risks, ...(mayFailOver(settings) ? failoverFindings(acceptRisk) : [])];
     },
   });
 
@@ -88,6 +91,7 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
     location,
     route: target.driver.user,
     givenSettings: settingsOf(server, options),
+    acceptedChanges: acceptedChanges(primary.acceptRisk),
 
     async read(key, signal) {
       return (await select(`SELECT record_value FROM ${table.sql} WHERE ${isKey(key)}`, signal))[0]?.[0];
@@ -128,7 +132,7 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
       return Number(rows[0]?.[0]);
     },
 
-    identity: (signal) => primary.use(signal, (session) => readIdentity(session, table)).catch(explain),
+    identity: (signal) => primary.use(signal, (session) => identity.read(session)).catch(explain),
     open: (signal) => primary.open(signal).catch(explain),
     close: () => primary.close(),
   };

@@ -6,7 +6,7 @@ import { readIdentity } from "./postgres/identity.js";
 import { ensureTable, GRANTS } from "./postgres/schema.js";
 import { DURABLY, sqlState } from "./postgres/session.js";
 import { type PostgresDriverOptions, postgresTarget } from "./postgres/target.js";
-import type { Risk, RiskOption } from "./shared/durability.js";
+import { acceptedChanges, failoverFindings, type Risk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { isMissingRight, mayBeRestoring } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
@@ -48,6 +48,15 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
     return risks;
   }
 
+  async function inspect(signal: AbortSignal): Promise<Risk[]> {
+    const risks = await findTable(signal);
+    const failover = database.hasStandbys ? failoverFindings(database.acceptRisk) : [];
+    // Without a timeline, a promotion changes nothing that can be seen.
+    return failover.length > 0 && (await database.use(signal, readIdentity))?.timeline
+      ? [...risks, ...failover]
+      : risks;
+  }
+
   function explain(error: unknown): never {
     const state = sqlState(Object(error).cause ?? error);
     const fault =
@@ -75,6 +84,7 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
     },
     route: target.route,
     givenSettings: settingsOf(server, options),
+    acceptedChanges: acceptedChanges(database.acceptRisk),
     async read(key, signal): Promise<string | undefined> {
       return (await query(READ, [root + key], signal))[0]?.value;
     },
@@ -95,8 +105,8 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
     async now(signal): Promise<number> {
       return Number((await query(NOW, [], signal))[0]?.value);
     },
-    identity: (signal) => readIdentity(database, signal).catch(explain),
-    open: (signal) => database.open(signal, () => findTable(signal)).catch(explain),
+    identity: (signal) => database.use(signal, readIdentity).catch(explain),
+    open: (signal) => database.open(signal, () => inspect(signal)).catch(explain),
     close: () => database.close(),
   };
 }

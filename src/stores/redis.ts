@@ -2,7 +2,7 @@ import { checkOptionNames } from "../options.js";
 import type { Store } from "../records/store.js";
 import { globLiteral, redisServer } from "./redis/server.js";
 import { type RedisDriverOptions, redisTarget } from "./redis/target.js";
-import type { RiskOption } from "./shared/durability.js";
+import { acceptedChanges, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { settingsOf } from "./shared/settings.js";
 
@@ -40,6 +40,7 @@ export function redisStore(server: string | RedisDriverOptions, options: RedisSt
   return {
     location: locationOf(`${target.location}, key ${hash}`, ownPrefix),
     givenSettings: settingsOf(server, options),
+    acceptedChanges: acceptedChanges(primary.acceptRisk),
 
     async read(key, signal) {
       return ((await primary.use(signal, (send) => send("HGET", hash, key))) as string | null) ?? undefined;

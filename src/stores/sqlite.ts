@@ -1,5 +1,6 @@
 import { checkOptionNames } from "../options.js";
 import type { Store } from "../records/store.js";
+import type { RiskOption } from "./shared/durability.js";
 import type { PrefixOption } from "./shared/prefix.js";
 import { storeOnFile } from "./sqlite/store.js";
 
@@ -10,7 +11,7 @@ import { storeOnFile } from "./sqlite/store.js";
  * @example
  * const hapax = createHapax({ store: sqliteStore("/var/lib/shop/ids.db") });
  */
-export function sqliteStore(path: string, options: PrefixOption = {}): Store {
-  checkOptionNames("sqliteStore", options, ["prefix"]);
-  return storeOnFile(path, { prefix: options.prefix, mayCreate: true });
+export function sqliteStore(path: string, options: PrefixOption & RiskOption = {}): Store {
+  checkOptionNames("sqliteStore", options, ["prefix", "acceptRisk"]);
+  return storeOnFile(path, { ...options, mayCreate: true });
 }

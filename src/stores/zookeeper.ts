@@ -4,6 +4,7 @@ import { type Address, type ClusterOptions, describeAddress, type Login, toAddre
 import { Failover } from "./cluster/failover.js";
 import { keyToPath, pathToKey, prefixToPath } from "./cluster/path.js";
 import { type Connect, ConnectionKeeper } from "./shared/connections.js";
+import { acceptedChanges, acceptsRisk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { settingsOf } from "./shared/settings.js";
 import { Session } from "./zookeeper/session.js";
@@ -26,16 +27,21 @@ const FORCE_SYNC: Finding = {
  * @example
  * const hapax = createHapax({ store: zookeeperStore("zookeeper://user:password@a:2181,b:2181,c:2181") });
  */
-export function zookeeperStore(target: string | (ClusterOptions & Login), options: PrefixOption = {}): Store {
-  checkOptionNames("zookeeperStore", options, ["prefix"]);
-  const address = toAddress(ZOOKEEPER, target, ["prefix"]);
+export function zookeeperStore(
+  target: string | (ClusterOptions & Login),
+  options: PrefixOption & RiskOption = {},
+): Store {
+  checkOptionNames("zookeeperStore", options, ["prefix", "acceptRisk"]);
+  const address = toAddress(ZOOKEEPER, target, ["prefix", "acceptRisk"]);
   const ownPrefix = keyPrefix(options.prefix, address.query);
+  const acceptRisk = acceptsRisk(options.acceptRisk, address.query);
   const root = `/${address.root}/${ownPrefix}`;
   const sessions = new ConnectionKeeper(connector(address));
 
   return {
     location: locationOf(describeAddress(ZOOKEEPER, address), ownPrefix),
     givenSettings: settingsOf(target, options),
+    acceptedChanges: acceptedChanges(acceptRisk),
 
     read(key, signal): Promise<string | undefined> {
       return sessions.use(signal, async (tree) => {

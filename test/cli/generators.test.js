@@ -165,10 +165,13 @@ describeUnless(skipReason("script", findProgram("script")), "on a terminal", () 
 
 describeUnless(postgresMissing(), "doctor on PostgreSQL", () => {
   test("reports a risky setting and a missing right, each with its fix", async ({ onTestFinished }) => {
-    const server = await startPostgres({ settings: { fsync: "off" } });
+    const server = await startPostgres({ settings: { full_page_writes: "off" } });
     onTestFinished(() => server.stop());
     const risky = await outcomeOf(startHapax(["doctor", "--store", server.url]));
-    expect(risky).toMatchObject({ code: 1, stdout: expect.stringMatching(/FINDING +durability .*fsync.*\n +Fix: /) });
+    expect(risky).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/FINDING +durability .*full_page_writes.*\n +Fix: /),
+    });
     await server.query("CREATE ROLE reader LOGIN PASSWORD 'hunter2'");
     const denied = await hapax(["doctor", "--store", server.url.replace("postgres@", "reader:hunter2@")]);
     expect(denied).toMatchObject({ code: 1, stdout: expect.stringMatching(/FINDING +rights .*GRANT/s) });

@@ -4,24 +4,17 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hapax, temporaryFolder } from "../support/command.js";
 
-const KEY = "hunter2f00dfacec0ffee1234abcd";
-
 test.each([
   "serve --token=hunter2",
   "serve -thunter2",
-  "serve hunter2",
-  "serve --host hunter2!",
-  "serve --store hunter2",
   "serve --config hunter2",
   "serve --tls-cert hunter2 --tls-key hunter2",
-  "serve --allow-anonymous=hunter2",
-  "hunter2",
-  "new uuidv7 --as hunter2",
-  "new uuidv7 --count app:hunter2@db",
+  "postgres://app:hunter2@db/ids",
+  "new uuidv7 --as postgres://app:hunter2@db/ids",
+  "new uuidv7 --count redis://db?password=hunter2",
   "inspect postgres://app:hunter2@db/ids",
-  "status password=hunter2",
-  `new ${KEY}`,
-  `convert --from hex --to ${KEY}`,
+  "status postgres://app:hunter2@db/ids",
+  "status --store app:hunter2@db",
 ])("`hapax %s` fails without the secret", async (line) => {
   const { code, stdout, stderr } = await hapax(line.split(" "));
   expect([code > 0, stderr.length > 0]).toEqual([true, true]);
@@ -32,7 +25,21 @@ test("a secret of the environment is hidden, wherever the config file puts it", 
   const path = join(temporaryFolder(), "hapax.yaml");
   writeFileSync(path, `generators: { app: { kind: snowflake, layout: "\${SHOP_TOKEN}" } }`);
   const { stderr } = await hapax(["serve", "--config", path], { env: { SHOP_TOKEN: "hunter2hunter2" } });
-  expect(stderr).toContain('hapax.yaml:1:15: The layout is "***"');
+  expect(stderr).toContain(`hapax.yaml:1:15: The layout is "\${SHOP_TOKEN}"`);
+});
+
+test("a password that is also a word of a message is not given away by its absence", async () => {
+  const { stderr } = await hapax(["status", "--store", "foo://x"], { env: { PGPASSWORD: "postgres" } });
+  expect(stderr).toContain("postgres://");
+});
+
+test("a name or a value that is refused is shown, whatever it looks like", async () => {
+  const env = { HAPAX_STORE: `sqlite:${join(temporaryFolder(), "ids.db")}` };
+  expect((await hapax(["new", "orders2026Frankfurt"], { env })).stderr).toContain('"orders2026Frankfurt"');
+  await hapax(["create", "snowflake", "app"], { env });
+  expect((await hapax(["raise", "app", "--to", "20280101"], { env })).stderr).toContain(
+    'The floor is "1970-01-01T05:38:00.101Z"',
+  );
 });
 
 test.each([

@@ -22,13 +22,13 @@ describeUnless(etcdMissing(), "etcd", () => {
   testReaching({ ...target, urlOf: (hosts) => `etcd://${hosts}?` });
   testEndpoints({ ...target, scheme: "etcd" });
 
-  test("a member that syncs has no finding, and one that does not is found out, also after a restart", async () => {
+  test("a member that syncs has no finding, and one that does not is refused, also after a restart", async () => {
     const unsafe = await startEtcd({ flags: ["--unsafe-no-fsync"] });
     onTestFinished(() => unsafe.stop());
     const expected = [{ setting: "unsafe-no-fsync", message: expect.stringMatching(`${unsafe.port} does not sync`) }];
-    expect(await findingsOf(etcdStore(unsafe.url))).toMatchObject(expected);
+    await expect(findingsOf(etcdStore(unsafe.url))).rejects.toMatchObject({ code: "STORE_NOT_DURABLE" });
     await Promise.all([unsafe.restart(), server.restart()]);
-    expect(await findingsOf(etcdStore(unsafe.url))).toMatchObject(expected);
+    expect(await findingsOf(etcdStore(`${unsafe.url}?acceptRisk=etcd-fsync`))).toMatchObject(expected);
     expect(await findingsOf(etcdStore(server.url))).toEqual([]);
   });
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createHapax } from "../../src/index.js";
 import { mysqlStore, mysqlTicketCounter } from "../../src/stores/mysql.js";
-import { closing, expectDistinct, namesOf, refusal, reserve, soon } from "../support/calls.js";
+import { closing, expectDistinct, refusal, reserve, soon } from "../support/calls.js";
 import { describeUnless } from "../support/conformance.js";
 import { freePort, HOST, skipReason, waitFor } from "../support/servers/base.js";
 import { createTickets, MYSQL_ENGINES, startMysql } from "../support/servers/mysql.js";
@@ -50,12 +50,15 @@ describeUnless(MARIADB.missing() ?? skipReason("Galera", existsSync(PROVIDER)), 
     expect((await nodes[0].query("SHOW GLOBAL STATUS LIKE 'Com_lock_tables'"))[0].Value).toBe("0");
   });
 
-  test("as a store it is a finding, and writers on both nodes repeat nothing and see no outage", async () => {
-    for (const { url } of nodes) expect(namesOf(await closing(mysqlStore(url)).open(soon()))).toEqual(["mysql-galera"]);
+  test("as a store it is refused unless accepted, and then writers on both nodes repeat nothing and see no outage", async () => {
+    for (const { url } of nodes)
+      await expect(closing(mysqlStore(url)).open(soon())).rejects.toMatchObject(refusal("STORE_NOT_DURABLE", "Galera"));
     const events = [];
     const options = { acknowledge: ["mysql-galera"], timeoutMs: 60_000, onEvent: (event) => events.push(event) };
     const issuing = nodes.map(async ({ url }) => {
-      const numbers = closing(createHapax({ store: mysqlStore(url), ...options })).sequence("n", { order: "strict" });
+      const numbers = closing(
+        createHapax({ store: mysqlStore(url, { acceptRisk: ["mysql-galera"] }), ...options }),
+      ).sequence("n", { order: "strict" });
       const issued = [];
       while (issued.length < 40) issued.push(await numbers.next());
       return issued;

@@ -1,15 +1,15 @@
 // What each engine's identity notices, and what it must not.
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdtempSync, renameSync, rmSync, statSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { chmodSync, copyFileSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { createHapax } from "../../src/index.js";
 import { storeFromUrl } from "../../src/stores/from-url.js";
-import { closing, soon } from "../support/calls.js";
+import { closing, namesOf, soon } from "../support/calls.js";
 import { describeUnless } from "../support/conformance.js";
-import { HOST } from "../support/servers/base.js";
+import { HOST, waitFor } from "../support/servers/base.js";
 import { etcdMissing, startEtcd } from "../support/servers/etcd.js";
 import { mongodbMissing, startMongodb } from "../support/servers/mongodb.js";
 import { MYSQL_ENGINES, startMysql } from "../support/servers/mysql.js";
@@ -17,23 +17,16 @@ import { pgbouncerMissing, query, startPgbouncer, startPostgres } from "../suppo
 import { dumpPostgres, tool, toolMissing } from "../support/servers/tools.js";
 import { startZookeeper, zookeeperMissing } from "../support/servers/zookeeper.js";
 
-/** Whether a process that starts now reports a changed store. It must issue either way. */
-async function notices(url) {
-  const events = [];
-  const onEvent = ({ type }) => events.push(type);
-  const hapax = createHapax({ store: await storeFromUrl(url), timeoutMs: 30_000, onEvent });
-  await hapax
-    .sequence("orders")
-    .next()
-    .finally(() => hapax.close());
-  return events.includes("store-changed");
-}
-
 async function identityOf(url) {
   const store = await storeFromUrl(url);
   await store.open(soon());
   return store.identity(soon()).finally(() => store.close());
 }
+
+const findingsAt = async (url) => closing(await storeFromUrl(url)).open(soon());
+
+/** The parts that both have, and that differ. */
+const changes = (before, after) => Object.keys(before).filter((part) => part in after && before[part] !== after[part]);
 
 async function stopping(starting) {
   const server = await starting;
@@ -42,23 +35,24 @@ async function stopping(starting) {
 }
 
 describeUnless(toolMissing("sqlite3"), "SQLite", () => {
-  test("a copy is noticed, and neither VACUUM nor another name or mode", async ({ skip }) => {
+  test("a copy and the manual's restore are noticed, and neither VACUUM nor another name or mode", async ({ skip }) => {
     const folder = mkdtempSync(join(tmpdir(), "hapax-identity-"));
     onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
     if (statSync(folder).birthtimeMs === 0) skip("this file system keeps no time of birth");
     const [first, file, copy] = ["first.db", "ids.db", "copy.db"].map((name) => join(folder, name));
-    expect(await notices(`sqlite:${first}`)).toBe(false);
+    const identity = await identityOf(`sqlite:${first}`);
+    expect(identity).toMatch(/^file of \d+$/);
     execFileSync("sqlite3", [first, "VACUUM"]);
     renameSync(first, file);
     chmodSync(file, 0o600);
-    expect(await notices(`sqlite:${file}`)).toBe(false);
+    expect(await identityOf(`sqlite:${file}`)).toBe(identity);
     // The times of files move in steps of some milliseconds.
     await sleep(20);
     copyFileSync(file, copy);
-    expect(await notices(`sqlite:${copy}`)).toBe(true);
-    rmSync(file);
-    copyFileSync(copy, file);
-    expect([await notices(`sqlite:${file}`), await notices(`sqlite:${file}`)]).toEqual([true, true]);
+    expect(await identityOf(`sqlite:${copy}`)).not.toBe(identity);
+    const [steps] = /^rm .*\ncp .*/m.exec(readFileSync("docs/reference/sqlite.md", "utf8"));
+    execFileSync("sh", ["-ec", steps.replaceAll("/var/lib/shop", folder).replace("/backups/ids.db", copy)]);
+    expect(await identityOf(`sqlite:${file}`)).not.toBe(identity);
   });
 });
 
@@ -72,88 +66,176 @@ describeUnless(pgbouncerMissing() ?? toolMissing("psql"), "PostgreSQL", () => {
 
   async function used() {
     const url = await server.createDatabase();
-    expect(await notices(url)).toBe(false);
+    const identity = await identityOf(url);
     await query(url, "GRANT USAGE ON SCHEMA hapax TO app; GRANT SELECT, INSERT, UPDATE ON hapax.records TO app");
-    return { url, appUrl: url.replace("postgres@", "app:pw@") };
+    return { url, identity, appUrl: url.replace("postgres@", "app:pw@") };
   }
 
   test("it is the same for the least role, behind PgBouncer, and after a crash and VACUUM FULL", async () => {
-    const { url, appUrl } = await used();
-    const identity = await identityOf(url);
-    expect(identity).toContain("timeline 00000001");
-    expect(await identityOf(appUrl)).toBe(identity);
+    const { url, appUrl, identity } = await used();
+    const digits = expect.stringMatching(/^\d+$/);
+    expect(identity).toEqual({ system: digits, timeline: "00000001", database: digits, table: digits });
     const bouncer = await stopping(startPgbouncer(server));
-    expect(await identityOf(url.replace(`:${server.port}`, `:${bouncer.port}`))).toBe(identity);
+    expect(await identityOf(url.replace(`:${server.port}`, `:${bouncer.port}`))).toEqual(identity);
     await query(url, "VACUUM FULL hapax.records");
     await server.restart();
-    expect(await notices(appUrl)).toBe(false);
+    expect(await identityOf(appUrl)).toEqual(identity);
   });
 
-  test.each(["pg_control_system", "pg_walfile_name"])("a role that may not call %s has none", async (name) => {
+  test.each([
+    [["pg_control_system"], ["system"]],
+    [["pg_current_wal_lsn"], ["timeline"]],
+    [
+      ["pg_control_system", "pg_walfile_name"],
+      ["system", "timeline"],
+    ],
+  ])("a role that may not call %s has all parts but %s", async (functions, lost) => {
+    const { url, appUrl, identity } = await used();
+    await query(url, `REVOKE EXECUTE ON FUNCTION ${functions} FROM PUBLIC`);
+    for (const part of lost) delete identity[part];
+    expect(await identityOf(appUrl)).toEqual(identity);
+  });
+
+  test("Neon's branch is a part, which a failover does not cover", async () => {
     const { url, appUrl } = await used();
-    await query(url, `REVOKE EXECUTE ON FUNCTION ${name} FROM PUBLIC`);
-    expect(await identityOf(appUrl)).toBeUndefined();
-    expect([await notices(appUrl), await notices(url)]).toEqual([false, false]);
+    const onBranch = async (id) => {
+      await server.query(`ALTER DATABASE ${url.split("/").at(-1)} SET neon.timeline_id = '${id}'`);
+      return identityOf(appUrl);
+    };
+    expect(changes(await onBranch("0a1b"), await onBranch("2c3d"))).toEqual(["branch"]);
   });
 
   test("a restore from pg_dump and a clone from a template are noticed", async () => {
-    const { url, appUrl } = await used();
+    const { url, appUrl, identity } = await used();
     await server.query(`CREATE DATABASE staging TEMPLATE ${url.split("/").at(-1)}`);
-    expect(await notices(url.replace(/\w+$/, "staging"))).toBe(true);
+    expect(changes(identity, await identityOf(url.replace(/\w+$/, "staging")))).toEqual(["database"]);
     await (await dumpPostgres(url))();
-    expect(await notices(appUrl)).toBe(true);
+    expect(changes(identity, await identityOf(appUrl))).toEqual(["table"]);
   });
 
-  test("a promotion is noticed before its checkpoint, which changes nothing more", async () => {
-    const { url, appUrl } = await used();
+  test("a promotion is announced, and is noticed before its checkpoint, which changes nothing more", async () => {
+    const { url, appUrl, identity } = await used();
+    expect(await findingsAt(appUrl)).toEqual([]);
     const standby = await stopping(startPostgres({ standbyOf: server }));
+    await expect.poll(async () => namesOf(await findingsAt(appUrl))).toContain("failover");
+    const { fix } = (await findingsAt(`${appUrl}?acceptRisk=true`)).at(-1);
+    expect(fix).toContain("acceptRisk=true,failover ");
+    for (const words of ["true,failover", "store-changed"])
+      expect(namesOf(await findingsAt(`${appUrl}?acceptRisk=${words}`))).toEqual(["postgres-async-standby"]);
+
     const promoted = appUrl.replace(`:${server.port}`, `:${standby.port}`);
     // A checkpointer that is stopped keeps the control file on the old timeline.
     const [{ pid }] = await standby.query("SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'");
     process.kill(pid, "SIGSTOP");
-    let identity;
+    let after;
     try {
       await standby.query("SELECT pg_promote()");
       expect(await standby.query("SELECT timeline_id FROM pg_control_checkpoint()")).toEqual([{ timeline_id: 1 }]);
-      expect(await notices(promoted)).toBe(true);
-      identity = await identityOf(promoted);
+      after = await identityOf(promoted);
     } finally {
       process.kill(pid, "SIGCONT");
     }
+    expect(changes(identity, after)).toEqual(["timeline"]);
     await standby.query("CHECKPOINT");
-    expect(await identityOf(promoted)).toBe(identity);
-    expect(await notices(url)).toBe(false);
+    expect([await identityOf(promoted), await identityOf(url)]).toEqual([after, identity]);
   });
 });
 
+/** The time of a table's creation is in seconds. */
+const nextSecond = () => sleep(1100);
+const loginTo = ({ port }) => ["--no-defaults", "--skip-ssl", "-h", HOST, "-P", String(port), "-u", "root"];
+
+async function copyByDump(source, target) {
+  const { stdout } = await tool("mariadb-dump", [...loginTo(source), "--databases", "hapax"]);
+  await tool("mariadb", loginTo(target), stdout);
+}
+
 for (const engine of MYSQL_ENGINES) {
   describeUnless(engine.missing() ?? toolMissing("mariadb-dump"), engine.name, () => {
-    test("another server is noticed, and on MySQL a restore, but no restart, time zone or user", async () => {
-      const server = await stopping(startMysql(engine));
-      expect(await notices(server.url)).toBe(false);
+    const isMysql = engine.name === "MySQL";
+    let server;
+    beforeAll(async () => {
+      server = await startMysql(engine);
+    });
+    afterAll(() => server?.stop());
+    const as = (user) => `${server.url.replace("root@", `${user}@`)}?allowPublicKeyRetrieval=true`;
+
+    test("a crash, OPTIMIZE TABLE, a time zone and another user change nothing", async () => {
       const identity = await identityOf(server.url);
-      await server.query(`CREATE USER app@'${HOST}' IDENTIFIED BY 'pw'; ANALYZE TABLE hapax.hapax_records;
-        GRANT SELECT, INSERT, UPDATE ON hapax.hapax_records TO app@'${HOST}'`);
-      // The time of a table's creation is in seconds.
-      await sleep(1100);
+      await server.query(
+        `CREATE USER app@'${HOST}' IDENTIFIED BY 'pw'; GRANT SELECT, INSERT, UPDATE ON hapax.* TO app@'${HOST}'`,
+      );
+      await nextSecond();
+      await server.query("OPTIMIZE TABLE hapax.hapax_records");
       // As a container's volume may get at each start.
       execFileSync("chmod", ["-R", "g+rw", join(server.folder, "data")]);
       server.settings["default-time-zone"] = "+05:00";
       await server.restart();
-      const appUrl = `${server.url.replace("root@", "app:pw@")}?allowPublicKeyRetrieval=true`;
-      expect([await identityOf(appUrl), await notices(appUrl)]).toEqual([identity, false]);
+      expect(await identityOf(as("app:pw"))).toEqual(identity);
+    });
 
-      const login = ["--no-defaults", "--skip-ssl", "-h", HOST, "-P", String(server.port), "-u", "root", "hapax"];
-      await tool("mariadb", login, (await tool("mariadb-dump", login)).stdout);
-      expect(await notices(server.url)).toBe(engine.name === "MySQL");
+    test("a restore from a dump is noticed on MySQL alone", async () => {
+      const identity = await identityOf(server.url);
+      await nextSecond();
+      await copyByDump(server, server);
+      expect(changes(identity, await identityOf(server.url))).toEqual(
+        isMysql ? [expect.stringMatching(/^created/)] : [],
+      );
+    });
 
-      // A replica has the same data, under a UUID and a number of its own.
-      const restored = await identityOf(server.url);
-      rmSync(join(server.folder, "data/auto.cnf"), { force: true });
-      server.settings["server-id"] = 7;
-      await server.restart();
-      expect(await identityOf(server.url)).not.toBe(restored);
-      expect(await notices(server.url)).toBe(true);
+    test("a replica that was filled from a dump differs only as a failover does", async () => {
+      const identity = await identityOf(server.url);
+      const replica = await stopping(startMysql(engine));
+      await copyByDump(server, replica);
+      expect(changes(identity, await identityOf(replica.url))).toEqual(isMysql ? ["timeline", "server"] : ["server"]);
+    });
+
+    if (!isMysql) return;
+
+    test("a user who cannot see the empty table goes by the records' own time, and is told how to see it", async () => {
+      const identity = await identityOf(server.url);
+      await server.query(`CREATE USER least@'${HOST}' IDENTIFIED BY 'pw';
+        GRANT SELECT, INSERT, UPDATE ON hapax.hapax_records TO least@'${HOST}'`);
+      const { timeline, server: uuid } = identity;
+      expect(await identityOf(as("least:pw"))).toEqual({
+        timeline,
+        server: uuid,
+        table: expect.stringMatching(/^of \d+$/),
+      });
+      const { fix } = (await findingsAt(as("least:pw"))).find(({ name }) => name === "mysql-created-table");
+      await server.query(fix.split("run: ")[1]);
+      expect(await identityOf(as("least:pw"))).toEqual(identity);
+    });
+
+    test("an election in Group Replication changes nothing", async () => {
+      const members = [server, await stopping(startMysql(engine))];
+      const name = randomUUID();
+      for (const member of members) {
+        const group = {
+          "group-name": name,
+          "start-on-boot": "OFF",
+          "communication-stack": "MYSQL",
+          "local-address": `${HOST}:${member.port}`,
+          "group-seeds": `${HOST}:${server.port}`,
+        };
+        for (const [setting, value] of Object.entries(group)) member.settings[`group-replication-${setting}`] = value;
+        Object.assign(member.settings, {
+          "plugin-load-add": "group_replication.so",
+          "gtid-mode": "ON",
+          "enforce-gtid-consistency": "ON",
+          "report-host": HOST,
+        });
+        await member.restart();
+        await member.query(`RESET BINARY LOGS AND GTIDS; SET GLOBAL group_replication_bootstrap_group = ${member === server};
+          START GROUP_REPLICATION USER = 'root'`);
+      }
+      const online = "SELECT 1 FROM performance_schema.replication_group_members WHERE member_state = 'ONLINE'";
+      await waitFor("the group", async () => (await server.query(online)).length === 2);
+      const identity = await identityOf(`${server.url}?schema=grouped`);
+      const [{ uuid }] = await members[1].query("SELECT @@server_uuid AS uuid");
+      await server.query(`SELECT group_replication_set_as_primary('${uuid}')`);
+      const after = await identityOf(`${members[1].url}?schema=grouped`);
+      expect([after.timeline, changes(identity, after)]).toEqual([name, []]);
     });
   });
 }
@@ -161,9 +243,9 @@ for (const engine of MYSQL_ENGINES) {
 describeUnless(etcdMissing() ?? toolMissing("etcdctl"), "etcd", () => {
   test("a snapshot restored under a new token is noticed, but not under the old one, nor a restart", async () => {
     const server = await stopping(startEtcd());
-    expect(await notices(server.url)).toBe(false);
+    const identity = await identityOf(server.url);
     await server.restart();
-    expect(await notices(server.url)).toBe(false);
+    expect(await identityOf(server.url)).toBe(identity);
     const [snapshot, data] = ["snapshot.db", "data"].map((name) => join(server.folder, name));
     await tool("etcdctl", ["--endpoints", `${HOST}:${server.port}`, "snapshot", "save", snapshot]);
     const [{ name, peerURLs }] = (await server.call("cluster/member/list", {})).members;
@@ -175,20 +257,18 @@ describeUnless(etcdMissing() ?? toolMissing("etcdctl"), "etcd", () => {
         ...["--initial-cluster", `${name}=${peerURLs}`, "--initial-advertise-peer-urls", String(peerURLs)],
       ]);
       await server.start();
-      expect(await notices(server.url)).toBe(token === "another");
+      expect((await identityOf(server.url)) === identity).toBe(token !== "another");
     }
   });
 });
 
 describeUnless(zookeeperMissing(), "ZooKeeper", () => {
-  test("a copy of the nodes is noticed, and a restart is not", async () => {
+  test("nodes that are made anew are noticed, and a restart is not", async () => {
     const server = await stopping(startZookeeper());
-    expect(await notices(server.url)).toBe(false);
+    const identity = await identityOf(server.url);
     await server.restart();
-    expect(await notices(server.url)).toBe(false);
-    const [source, copy] = [closing(await storeFromUrl(server.url)), closing(await storeFromUrl(`${server.url}/copy`))];
-    for await (const [key, value] of source.list("", soon())) await copy.swap(key, undefined, value, soon());
-    expect(await notices(`${server.url}/copy`)).toBe(true);
+    expect(await identityOf(server.url)).toBe(identity);
+    expect(await identityOf(`${server.url}/copy`)).not.toBe(identity);
   });
 });
 
@@ -204,12 +284,12 @@ describeUnless(mongodbMissing() ?? toolMissing("mongorestore"), "MongoDB", () =>
     for (const role of ["least", "readWrite"])
       await server.command({ createUser: role, pwd: "pw", roles: [role] }, asRoot);
     const [least, url] = ["least", "readWrite"].map((user) => `${server.url.replace("//", `//${user}:pw@`)}/shop`);
-    expect([await notices(least), await notices(url)]).toEqual([false, false]);
+    const identity = await identityOf(url);
     expect(await identityOf(least)).toBeUndefined();
     await server.restart();
-    expect([await notices(url), await notices(least)]).toEqual([false, false]);
+    expect(await identityOf(url)).toBe(identity);
     const { stdout } = await tool("mongodump", ["--uri", url, "--archive"]);
     await tool("mongorestore", ["--uri", url, "--archive", "--drop", "--stopOnError"], stdout);
-    expect(await notices(url)).toBe(true);
+    expect(await identityOf(url)).not.toBe(identity);
   });
 });

@@ -51,6 +51,7 @@ for (const [name, missing, start] of ENGINES) {
       onTestFinished,
     }) => {
       const witness = await opened(await storeFromUrl(cluster.url));
+      const identity = await witness.identity(deadline());
       let lost;
       async function loseLeader(round) {
         if (lost) await lost.start();
@@ -64,6 +65,7 @@ for (const [name, missing, start] of ENGINES) {
       }
       const { failures } = await raceThrough(loseLeader, { url: cluster.url, onTestFinished });
       expect(failures.snowflake).toEqual([]);
+      expect(await waitFor("the identity", () => witness.identity(AbortSignal.timeout(3000)))).toBe(identity);
     }, 240_000);
   });
 }

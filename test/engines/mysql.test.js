@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { mysqlStore } from "../../src/stores/mysql.js";
-import { closing, everythingIn, failureOf, refusal, settingsOf, soon } from "../support/calls.js";
+import { closing, everythingIn, failureOf, namesOf, refusal, settingsOf, soon } from "../support/calls.js";
 import { describeUnless, testConformance } from "../support/conformance.js";
 import { runScript } from "../support/script.js";
 import { HOST, waitFor } from "../support/servers/base.js";
@@ -164,9 +164,10 @@ for (const engine of MYSQL_ENGINES) {
         },
       );
 
-      test("a binary log that is not flushed is a finding", async () => {
+      test("a binary log that is not flushed is refused", async () => {
         await setGlobal("sync_binlog", 0);
-        expect(settingsOf(await open(server.url))).toEqual(["sync_binlog"]);
+        await expect(open(server.url)).rejects.toMatchObject(refusal("STORE_NOT_DURABLE", "sync_binlog is 0"));
+        expect(settingsOf(await open(`${server.url}?acceptRisk=mysql-sync-binlog`))).toEqual(["sync_binlog"]);
       });
 
       test("a MyISAM table is refused, and so is one that ignores case", async () => {
@@ -224,12 +225,13 @@ for (const engine of MYSQL_ENGINES) {
 
         await replica.query("SET GLOBAL read_only = ON");
         const both = `mysql://root@${HOST}:${replica.port},${HOST}:${server.port}`;
-        expect(settingsOf(await open(both))).toEqual(["replication"]);
+        expect(namesOf(await open(both))).toEqual(["mysql-async-replica", "failover"]);
 
         await setGlobal(`rpl_semi_sync_${word}_enabled`, 1);
-        expect(settingsOf(await open(server.url))).toEqual(["replication"]);
+        expect(namesOf(await open(server.url))).toContain("mysql-async-replica");
         await setGlobal(`rpl_semi_sync_${word}_timeout`, 86_400_000);
-        expect(await open(server.url)).toEqual([]);
+        expect(namesOf(await open(server.url))).toEqual(["failover"]);
+        expect(await open(server.url, { acceptRisk: ["failover"] })).toEqual([]);
       });
     });
   });

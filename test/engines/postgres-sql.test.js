@@ -96,7 +96,7 @@ describeUnless(postgresMissing() ?? faketimeMissing(), "IDs made in SQL", () => 
     const folder = temporaryFolder();
     chmodSync(folder, 0o755);
     const { env, stepClock } = fakeClock(join(folder, "clock"), 0);
-    const server = await startPostgres({ env, settings: { wal_writer_delay: "10s", fsync: "off" } });
+    const server = await startPostgres({ env, settings: { wal_writer_delay: "10s" } });
     onTestFinished(() => server.stop());
     return { server, stepClock, folder, url: await server.createDatabase() };
   }

@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createHapax } from "../../src/index.js";
@@ -79,6 +81,12 @@ for (const engine of REDIS_ENGINES) {
         expect(await open({ url: own.url, password: "right-secret" })).toEqual([]);
       });
 
+      test("a server without AUTH does not get to repeat the password", async () => {
+        const own = await startOwn({ "rename-command": ["AUTH", ""] });
+        const error = await failureOf(open(`redis://:hunter2@${HOST}:${own.port}`));
+        expect(everythingIn(error)).toMatch(/^(?!.*hunter2).*unknown command/s);
+      });
+
       test("TLS checks the server, and shows the client's certificate", async () => {
         const { ca, cert, key, otherCa } = makeCertificates(temporaryFolder());
         const port = await freePort();
@@ -106,7 +114,9 @@ for (const engine of REDIS_ENGINES) {
         onTestFinished(() => silent.stop());
         silent.goSilent();
         const ports = [await freePort(), silent.port, replica.port, primary.port];
-        const store = closing(redisStore(`redis://${ports.map((port) => `${HOST}:${port}`)}`));
+        const store = closing(
+          redisStore(`redis://${ports.map((port) => `${HOST}:${port}`)}?acceptRisk=redis-async-replica`),
+        );
         expect(await store.swap("k", undefined, "1", soon())).toBe(true);
         await waitFor("the replica", () => replica.send("HGET", "hapax:records", "k"));
         await primary.kill();
@@ -177,11 +187,32 @@ for (const engine of REDIS_ENGINES) {
         expect(error.code).toBe("STORE_NOT_DURABLE");
       });
 
-      test("a replica is a finding", async () => {
+      test("a server with a replica is refused, unless the risk is accepted", async () => {
         const primary = await startOwn();
         await startOwn({ replicaof: [HOST, primary.port] });
         await waitFor("the replica", async () => (await primary.send("INFO")).includes("connected_slaves:1"));
-        expect(settingsOf(await open(primary.url))).toEqual(["replication"]);
+        await expect(open(`${primary.url}?acceptRisk=failover`)).rejects.toMatchObject(
+          refusal("STORE_NOT_DURABLE", "acceptRisk=failover,redis-async-replica "),
+        );
+        expect(namesOf(await open(`${primary.url}?acceptRisk=redis-async-replica`))).toEqual(["redis-async-replica"]);
+      });
+
+      test("a backup that poses as a replica is not refused", async () => {
+        const own = await startOwn();
+        const backup = connect(own.port, HOST).on("error", () => {});
+        onTestFinished(() => backup.destroy());
+        backup.write("SYNC\r\n");
+        await waitFor("the backup", async () => (await own.send("INFO")).includes("connected_slaves:1"));
+        expect(await open(own.url)).toEqual([]);
+      });
+
+      test("Upstash is refused", async () => {
+        // INFO gives the path of the program, which here adds Upstash's line.
+        const program = join(temporaryFolder(), "server\nupstash_version:1.15");
+        symlinkSync(engine.program, program);
+        const own = await startRedis({ ...engine, program });
+        onTestFinished(() => own.stop());
+        await expect(open(own.url)).rejects.toMatchObject(refusal("STORE_NOT_DURABLE", "acceptRisk=redis-upstash"));
       });
 
       test("where CONFIG is refused, the advice needs none, and a risk is accepted by its name alone", async () => {
@@ -230,7 +261,10 @@ for (const engine of REDIS_ENGINES) {
         await waitFor("the cluster", () => says(node, "cluster_state:ok", "CLUSTER", "INFO"));
       }
 
-      const hapax = closing(createHapax({ store: redisStore(first.url), timeoutMs: 60_000, onEvent() {} }));
+      const acceptRisk = ["redis-async-replica"];
+      const hapax = closing(
+        createHapax({ store: redisStore(first.url, { acceptRisk }), timeoutMs: 60_000, onEvent() {} }),
+      );
       const numbers = hapax.sequence("n", { order: "strict" });
       const issued = [await numbers.next()];
       expect(await second.send("EXISTS", "hapax:records")).toBe(1);
@@ -249,7 +283,9 @@ for (const engine of REDIS_ENGINES) {
       await waitFor("the news", async () => (await ownerOf(spare)).message.endsWith(`:${first.port}`));
       await spare.send("CLUSTER", "REPLICATE", first.id);
       await waitFor("the replica", () => says(first, "state=online", "INFO"));
-      expect(namesOf(await waitFor("the replica to redirect", () => open(spare.url)))).toEqual(["redis-async-replica"]);
+      expect(namesOf(await waitFor("the replica to redirect", () => open(spare.url, { acceptRisk })))).toEqual([
+        "redis-async-replica",
+      ]);
       await waitFor("the replica's data", () => says(spare, "master_link_status:up", "INFO"));
       await spare.send("CLUSTER", "FAILOVER", "TAKEOVER");
       await waitFor("the failover", () => says(first, "role:slave", "INFO"));

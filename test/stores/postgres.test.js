@@ -186,6 +186,13 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
       }
     });
 
+    test("a password that is also the user's name is not given away by its absence", async () => {
+      await createRole();
+      const role = `Role${roles}`;
+      const { message } = await failureOf(storeOn(loginAs(server.url, role, role)).open(signal));
+      expect(message).toContain(`for user "${role}"`);
+    });
+
     test("a pool's options and a password function both log in", async () => {
       const [url, user] = [await server.createDatabase(), await createRole()];
       const database = new URL(url).pathname.slice(1);
@@ -404,7 +411,7 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
     for (const slot of ["wal_proposer_slot", "wal_retention_slot"]) {
       await neon.query("SELECT pg_create_physical_replication_slot($1)", [slot]);
     }
-    const store = storeOn(neon.url);
+    const store = storeOn(`${neon.url}?acceptRisk=postgres-fsync`);
     expect(namesOf(await store.open(signal))).toEqual(
       expect.arrayContaining(["postgres-fsync", "postgres-async-standby"]),
     );
@@ -415,7 +422,14 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
     expect(namesOf(await store.open(signal))).toContain("postgres-fsync");
   });
 
-  test("fsync=off and full_page_writes=off are findings, an unlogged table is refused, and the fixes work", async () => {
+  test("fsync=off is refused, but not on Aurora, whose storage does not go by it", async () => {
+    const own = await ownServer({ settings: { fsync: "off" } });
+    expect(await failureOf(storeOn(own.url).open(signal))).toMatchObject(refusal("STORE_NOT_DURABLE", "fsync=off"));
+    await own.query("CREATE FUNCTION aurora_version() RETURNS text RETURN '16.4.0'");
+    expect(await storeOn(own.url).open(signal)).toEqual([]);
+  });
+
+  test("accepted settings are findings, an unlogged table is refused, and the fixes work", async () => {
     const risky = await ownServer();
     const store = await opened(`${risky.url}?acceptRisk=true`);
     await risky.query("ALTER TABLE hapax.records SET UNLOGGED");
@@ -432,7 +446,7 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
     const primary = await ownServer({ settings: { synchronous_commit: "local", client_min_messages: "error" } });
     const role = await createRole(primary);
     await primary.query(`GRANT CREATE ON DATABASE postgres TO "${role}"`);
-    const store = await opened(loginAs(primary.url, role));
+    const store = await opened(loginAs(primary.url, role), { acceptRisk: ["failover"] });
     const standby = await ownServer({ standbyOf: primary, settings: { cluster_name: "east" } });
     const refusal = { code: "STORE_DENIED", message: expect.stringMatching(/read-only standby.*primary/) };
     expect(await failureOf(storeOn(standby.url).open(signal))).toMatchObject(refusal);

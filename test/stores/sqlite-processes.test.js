@@ -134,10 +134,11 @@ test("the write-ahead log of a killed program is kept, and the journal of a kill
   expect(await next()).toEqual(["9"]);
 });
 
-test("while another program keeps the file in WAL mode that is a finding, a copy does no harm, and then it is left", async () => {
+test("while another program keeps the file in WAL mode it is refused unless accepted, a copy does no harm, and then it is left", async () => {
   const path = newPath();
-  const store = sqliteStore(path);
-  onTestFinished(() => store.close());
+  const [store, strict] = [sqliteStore(path, { acceptRisk: ["sqlite-wal"] }), sqliteStore(path)];
+  onTestFinished(() => Promise.all([store.close(), strict.close()]));
+  await strict.open(signal);
   const settings = async () => (await store.open(signal)).map(({ setting }) => setting);
   expect(await settings()).not.toContain("journal_mode");
   expect(await store.swap("key", undefined, "1", signal)).toBe(true);
@@ -148,13 +149,14 @@ test("while another program keeps the file in WAL mode that is a finding, a copy
     database.exec("UPDATE hapax_records SET value = '3' WHERE value = '2'");`);
   const outcome = outcomeOf(other);
   await once(other.stdout, "data");
+  await expect(strict.swap("key", "1", "2", signal)).rejects.toMatchObject({ code: "STORE_NOT_DURABLE" });
   expect(await settings()).toContain("journal_mode");
   await copyFile(path, `${path}.copy`);
   expect(await store.swap("key", "1", "2", signal)).toBe(true);
   expect(isInWal(path)).toBe(true);
   other.stdin.end();
   await outcome;
-  expect(await store.swap("key", "3", "4", signal)).toBe(true);
+  expect(await strict.swap("key", "3", "4", signal)).toBe(true);
   expect(isInWal(path)).toBe(false);
   expect(await settings()).not.toContain("journal_mode");
 });

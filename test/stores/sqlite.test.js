@@ -228,10 +228,11 @@ test("a file that the application's migrations also manage is a finding", async 
   expect(await settings()).toContain("path");
 });
 
-test("a file on tmpfs is a finding", async ({ skip }) => {
+test("a file on tmpfs is refused, unless the risk is accepted", async ({ skip }) => {
   skip(!existsSync("/proc/mounts") || !readFileSync("/proc/mounts", "utf8").includes("/dev/shm tmpfs"), "no tmpfs");
   const folder = mkdtempSync("/dev/shm/hapax-test-");
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const { store } = await opened(join(folder, "ids.db"));
+  await expect(opened(join(folder, "ids.db"))).rejects.toMatchObject({ code: "STORE_NOT_DURABLE" });
+  const { store } = await opened(`sqlite:${folder}/ids.db?acceptRisk=sqlite-file-system`);
   expect(await store.open(signal)).toMatchObject([{ message: expect.stringContaining("tmpfs") }]);
 });

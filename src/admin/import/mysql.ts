@@ -41,7 +41,7 @@ export async function readMysql(
     const { client, destroy } = await connect(target, endpoint, deadlines.connect(), () => {});
     return await untilAborted(deadlines.read(), snapshotOf(client)).finally(destroy);
   } catch (error) {
-    const cause = redactError(error, [target.driver.password]);
+    const cause = redactError(error);
     if (cause instanceof HapaxError) throw cause;
     const said = `The source ${location} answered "${cause.message}".`;
     if (NOT_FOUND.includes(errorNumber(error) ?? 0)) {

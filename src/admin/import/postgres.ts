@@ -18,7 +18,7 @@ export async function readPostgres(
   read: (source: SqlSource) => Promise<Found[]>,
 ): Promise<Snapshot> {
   const target = postgresTarget(url);
-  const { location, endpoints, secrets, statedSchemas } = target;
+  const { location, endpoints, statedSchemas } = target;
   const endpoint = onlyEndpoint(location, endpoints);
 
   async function snapshotOf(client: Client): Promise<Snapshot> {
@@ -39,7 +39,7 @@ export async function readPostgres(
     const { client, destroy } = await connect(await newClient(target, endpoint), deadlines.connect(), () => {});
     return await untilAborted(deadlines.read(), snapshotOf(client)).finally(destroy);
   } catch (error) {
-    const cause = redactError(error, secrets);
+    const cause = redactError(error);
     if (cause instanceof HapaxError) throw cause;
     const said = `The source ${location} says: ${cause.message}.`;
     if (/^(28|42501)/.test(sqlState(error)) || /authentication failed|password must be/.test(cause.message)) {

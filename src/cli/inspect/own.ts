@@ -7,7 +7,6 @@ import type { Own } from "../../formats/inspection/own.js";
 import { KEYS_VARIABLE } from "../../public-id/keys.js";
 import { loadKeys } from "../convert/keys.js";
 import { say } from "../output.js";
-import { withoutSecrets } from "../secrets.js";
 import { type StoreFlags, withStore } from "../store.js";
 
 export async function ownOfFlags({ keyFile, ...flags }: StoreFlags & { keyFile?: string }): Promise<Own[]> {
@@ -25,7 +24,7 @@ async function orNone(what: string, load: () => Promise<Own[]>): Promise<Own[]> 
     return await load();
   } catch (error) {
     if (!(error instanceof HapaxError)) throw error;
-    say(`hapax: going on without ${what}: ${withoutSecrets(error.message)}`);
+    say(`hapax: going on without ${what}: ${error.message}`);
     return [];
   }
 }

@@ -1,6 +1,5 @@
 // The one way in for pasted text, which the library, the command, the service and the console share.
 import type { HapaxError } from "../../errors.js";
-import { withoutUrlSecrets } from "../../text.js";
 import { invalidId } from "../invalid-id.js";
 import { cleanPasted, MAX_WRAPPED_LENGTH, unwrap } from "../pasted.js";
 import { DIGITS_LOST, isExpandedExponent, lostDigits } from "../spreadsheet.js";
@@ -65,7 +64,7 @@ export function readerOf({ as, own = [] }: ReadOptions = {}): Reader {
     const found = findIn(text, scan, nowMs);
     if (found.length > 0) return found;
     if (text.split(/[\s,;|="']+/).some(lostDigits)) throw invalidId(input, "a whole ID", DIGITS_LOST);
-    if (!isShort) throw invalidId(withoutUrlSecrets(text.slice(0, 1000)), "an ID", "nothing in it can be read as one.");
+    if (!isShort) throw invalidId(text, "an ID", "nothing in it can be read as one.");
     const value = unwrap(text).replace(KEY, "").replace(LEFTOVERS, "");
     // A refusal comes from here, and names the value without its key.
     return [readWhole(value === "" || value === unwrap(text) ? text : value, nowMs)];
@@ -110,5 +109,5 @@ function unknown(input: string, text: string, nowMs: number): HapaxError {
     ? "it holds no time that is plausible. It may be a plain count, as a row's number or a tweet's from before " +
       "November 2010 is. If it is a snowflake, name its layout."
     : "nothing in it has the shape of one. If you know its format, name it to learn what is wrong.";
-  return invalidId(withoutUrlSecrets(input), "an ID of a known format", advice);
+  return invalidId(input, "an ID of a known format", advice);
 }

@@ -13,7 +13,7 @@ import {
   visit,
 } from "yaml";
 import { HapaxError } from "../../errors.js";
-import { printable, show, withoutUrlSecrets } from "../../text.js";
+import { printable, show } from "../../text.js";
 import type { Problem } from "../validation.js";
 import type { Variables } from "./variables.js";
 
@@ -23,6 +23,8 @@ export interface ConfigFile {
   variablesRead: ReadonlySet<string>;
   /** Such as `hapax.yaml:3:7`: the key at the end of a path, or else the nearest that is there. */
   placeOf(path: Problem["path"]): string;
+  /** A message about its values, with those from the environment, which may be secrets, quoted as the file has them. */
+  asWritten(message: string): string;
 }
 
 const MAX_FILE_BYTES = 4_194_304;
@@ -37,7 +39,7 @@ export function readNamedFile(what: string, path: string): Buffer {
     const { code = "" } = error as NodeJS.ErrnoException;
     // A key, a token or the file's own text is sometimes given in place of its path.
     const isPath = /^[^\n@={]*\.[a-z]{2,5}$/i.test(path);
-    const shown = isPath ? show(withoutUrlSecrets(path)) : "given";
+    const shown = isPath ? show(path) : "given";
     throw new HapaxError(
       "INVALID_OPTION",
       `Cannot read the ${what} ${shown}: ${NO_FILE[code] ?? code}. Check the path.`,
@@ -70,15 +72,18 @@ export function readConfigFile(path: string, variables: Variables): ConfigFile {
   if (!isMap(document.contents)) throw fault(0, "give settings by name, such as `port: 4272`.");
 
   const variablesRead = new Set<string>();
+  const written = new Map<string, string>();
   visit(document, {
     Scalar(key, scalar) {
       if (key === "key" || typeof scalar.value !== "string") return;
-      scalar.value = scalar.value.replace(/\$(\$?)\{(\w+)\}/g, (whole, isEscaped, name) => {
+      const source = scalar.value;
+      scalar.value = source.replace(/\$(\$?)\{(\w+)\}/g, (whole, isEscaped, name) => {
         const value = isEscaped ? whole.slice(1) : Object.hasOwn(variables, name) ? variables[name] : undefined;
         if (!value) throw fault(scalar.range?.[0], `the environment has no value for ${name}.`);
         if (!isEscaped) variablesRead.add(name);
         return value;
       });
+      written.set(show(scalar.value), show(source));
     },
   });
   expandAliases(document, fault);
@@ -86,7 +91,12 @@ export function readConfigFile(path: string, variables: Variables): ConfigFile {
   const holdsAnchor = ({ key, value }: Pair): boolean => /^x-/.test(String(key)) && isNode(value) && "anchor" in value;
   document.contents.items = document.contents.items.filter((pair) => !holdsAnchor(pair));
   try {
-    return { values: document.toJS(), variablesRead, placeOf: (steps) => place(offsetOf(document, steps)) };
+    return {
+      values: document.toJS(),
+      variablesRead,
+      asWritten: (message) => message.replace(/"[^"]*"/g, (quoted) => written.get(quoted) ?? quoted),
+      placeOf: (steps) => place(offsetOf(document, steps)),
+    };
   } catch {
     throw fault(0, "its aliases cannot be expanded. Write the values out.");
   }

@@ -25,6 +25,7 @@ export interface Config {
   settings: Settings;
   /** Where a setting was given: a flag, a variable, or a line of the file. */
   placeOf(path: Problem["path"]): string;
+  asWritten(message: string): string;
 }
 
 export function loadConfig({ flags, variables, configPath }: Sources): Config {
@@ -51,7 +52,7 @@ export function loadConfig({ flags, variables, configPath }: Sources): Config {
   refuseIdleSettings(settings, values, placeOf);
   const given = new Set([...Object.keys(values), ...(settings.tokens.length > 0 ? ["tokens"] : [])]);
   refuseUnreadVariables(variables, given, file?.variablesRead);
-  return { settings, placeOf };
+  return { settings, placeOf, asWritten: (message) => file?.asWritten(message) ?? message };
 }
 
 function refuseIdleSettings(

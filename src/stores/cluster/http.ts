@@ -5,7 +5,7 @@ import { Agent as SecureAgent } from "node:https";
 import { text } from "node:stream/consumers";
 import type { ConnectionOptions } from "node:tls";
 import { shutOut } from "../../records/barrier.js";
-import { redactError } from "../shared/redact.js";
+import { printable } from "../../text.js";
 import { type Endpoint, formatEndpoint } from "../shared/url.js";
 import type { Address } from "./address.js";
 
@@ -76,9 +76,8 @@ export class HttpClient {
   }
 }
 
-/** What a server said in refusing a request, short and with the secrets struck out. */
-export function describeReply({ status, body }: HttpReply, secrets: readonly unknown[]): string {
-  return redactError(`HTTP ${status} ${body.trim()}`, secrets).message.slice(0, 300);
+export function describeReply({ status, body }: HttpReply): string {
+  return printable(`HTTP ${status} ${body.trim()}`.slice(0, 300));
 }
 
 /** The server's clock. The Date header drops the fraction of a second, so the middle of that second is given. */

@@ -1,5 +1,5 @@
-import type { Finding } from "../../records/store.js";
 import { messageOf, printable } from "../../text.js";
+import type { Risk } from "../shared/durability.js";
 import { type Endpoint, formatEndpoint } from "../shared/url.js";
 
 const SETTING = "unsafe-no-fsync";
@@ -25,13 +25,13 @@ function figureIn(metrics: string, name: string): number {
   return Number(new RegExp(`^${name} (\\S+)$`, "m").exec(metrics)?.[1]);
 }
 
-export async function memberFindings(member: Member): Promise<Finding[]> {
+export async function memberFindings(member: Member): Promise<Risk[]> {
   const metrics = await member.metrics();
   const fsync = await checkFsync(member, metrics).catch((error) => [unreadable(member.endpoint, error)]);
   return [...fsync, ...checkQuota(member, metrics)];
 }
 
-function checkQuota({ endpoint }: Member, metrics: string): Finding[] {
+function checkQuota({ endpoint }: Member, metrics: string): Risk[] {
   const share =
     figureIn(metrics, "etcd_mvcc_db_total_size_in_bytes") / figureIn(metrics, "etcd_server_quota_backend_bytes");
   if (!(share >= QUOTA_SHARE)) return [];
@@ -40,7 +40,7 @@ function checkQuota({ endpoint }: Member, metrics: string): Finding[] {
 }
 
 /** etcd does not show its settings, but it counts how often it has synced its log. */
-async function checkFsync(member: Member, metrics: string): Promise<Finding[]> {
+async function checkFsync(member: Member, metrics: string): Promise<Risk[]> {
   const before = figureIn(metrics, METRIC);
   if (Number.isNaN(before)) throw new Error(`/metrics does not give ${METRIC}`);
   if (before >= MORE_THAN_AT_START) return [];
@@ -49,10 +49,10 @@ async function checkFsync(member: Member, metrics: string): Promise<Finding[]> {
   await member.write();
   if (figureIn(await member.metrics(), METRIC) > before) return [];
   const message = `etcd at ${formatEndpoint(member.endpoint)} does not sync its log, so a power cut can lose writes.`;
-  return [{ name: "etcd-fsync", setting: SETTING, message, fix: `Start it without --${SETTING}.` }];
+  return [{ name: "etcd-fsync", setting: SETTING, message, fix: `Start it without --${SETTING}.`, refused: true }];
 }
 
-export function unreadable(endpoint: Endpoint, error: unknown): Finding {
+export function unreadable(endpoint: Endpoint, error: unknown): Risk {
   return {
     name: "etcd-fsync-unknown",
     setting: SETTING,

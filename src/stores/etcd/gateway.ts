@@ -74,7 +74,7 @@ export class Gateway {
     }
     const { settings, root } = this.#address;
     const [reason, fix] = Object.entries(denials(root)).find(([words]) => reply.body.includes(words)) ?? [];
-    if (reason === undefined) throw new Error(describeReply(reply, [settings.password, this.#token]));
+    if (reason === undefined) throw new Error(describeReply(reply));
     throw new HapaxError("STORE_DENIED", `etcd refused ${describeLogin(settings)}: ${reason}. ${fix}`);
   }
 }

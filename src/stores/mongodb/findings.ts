@@ -38,6 +38,7 @@ export async function readRisks(client: MongoClient): Promise<Risk[]> {
       setting: JOURNAL,
       message: `${JOURNAL} is false, so members may acknowledge a write that they have not put on disk.`,
       fix: `In mongosh, run: rs.reconfig({ ...rs.conf(), ${JOURNAL}: true })`,
+      refused: true,
     });
   } else if (isJournaled !== true) risks.push(unreadable("mongodb-journal-unknown", JOURNAL, "true"));
   return risks;

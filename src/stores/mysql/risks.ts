@@ -2,14 +2,15 @@ import { type Risk, riskName } from "../shared/durability.js";
 import { ReadOnlyError } from "../shared/primary.js";
 import { errorNumber, type Session } from "./session.js";
 
-type Settings = Map<string, string>;
+/** By their names in lower case, and as MariaDB has them. */
+export type Settings = Map<string, string>;
 
 const DAY_MS = 86_400_000;
 
 /** MySQL and MariaDB differ in these names, and a server leaves out those that it does not have. */
 const VARIABLES = `SHOW GLOBAL VARIABLES WHERE Variable_name LIKE 'rpl_semi_sync%' OR Variable_name IN
   ('innodb_flush_log_at_trx_commit', 'innodb_doublewrite', 'log_bin', 'sync_binlog', 'read_only', 'innodb_read_only',
-  'wsrep_on')`;
+  'wsrep_on', 'version', 'server_uuid', 'server_id', 'group_replication_group_name')`;
 const STATUS = `SHOW GLOBAL STATUS WHERE Variable_name IN ('Innodb_redo_log_enabled', 'Slaves_connected',
   'Slaves_running', 'Rpl_semi_sync_master_status', 'Rpl_semi_sync_source_status')`;
 const THREADS = `SELECT COUNT(*), SUM(PROCESSLIST_COMMAND LIKE 'Binlog Dump%'),
@@ -23,10 +24,11 @@ const GALERA: Risk = {
   setting: "wsrep_on",
   message: "The server is a node of a Galera cluster, which can lose commits when nodes crash or the network splits.",
   fix: "Add a witness, or keep the records on another server.",
+  refused: true,
 };
 
 /** Throws if the server is read-only: its reads may be stale, and an administrator's writes would still go through. */
-export async function serverRisks(session: Session): Promise<Risk[]> {
+export async function readSettings(session: Session): Promise<Settings> {
   const rows = [...(await session.select(VARIABLES)), ...(await session.select(STATUS))];
   const settings: Settings = new Map(rows.map(([name, value]) => [olderName(String(name)), String(value)]));
   // A reader of Aurora sets only the second.
@@ -34,10 +36,17 @@ export async function serverRisks(session: Session): Promise<Risk[]> {
     throw new ReadOnlyError("It is read-only, as a replica is. Give the address of its primary, or writer.");
   }
   if (!settings.has("slaves_connected")) await countReplicationThreads(session, settings);
-  const isGalera = settings.get("wsrep_on") === "ON";
   // Otherwise a node answers before it has applied what another node committed.
-  if (isGalera) await session.run("SET SESSION wsrep_sync_wait = 7");
-  return [...flushRisks(settings), ...(isGalera ? [GALERA] : []), ...replicationRisks(settings)];
+  if (isGalera(settings)) await session.run("SET SESSION wsrep_sync_wait = 7");
+  return settings;
+}
+
+export function isGalera(settings: Settings): boolean {
+  return settings.get("wsrep_on") === "ON";
+}
+
+export function serverRisks(settings: Settings): Risk[] {
+  return [...flushRisks(settings), ...(isGalera(settings) ? [GALERA] : []), ...replicationRisks(settings)];
 }
 
 function olderName(name: string): string {
@@ -58,7 +67,7 @@ async function countReplicationThreads(session: Session, settings: Settings): Pr
 
 function flushRisks(settings: Settings): Risk[] {
   const risks: Risk[] = [];
-  function requireOne(setting: string, harm: string, refused: boolean): void {
+  function requireOne(setting: string, harm: string): void {
     const value = settings.get(setting);
     const name = riskName("mysql", setting);
     const fix = `Set it to 1 in your provider's settings, or in the server's option file and with SET GLOBAL ${setting} = 1.`;
@@ -69,11 +78,12 @@ function flushRisks(settings: Settings): Risk[] {
         message: `${setting} cannot be read. Unless it is 1, ${harm}.`,
         fix: "Ask your provider whether commits wait for the disk.",
       });
-    else if (value !== "1") risks.push({ name, setting, message: `${setting} is ${value}: ${harm}.`, fix, refused });
+    else if (value !== "1")
+      risks.push({ name, setting, message: `${setting} is ${value}: ${harm}.`, fix, refused: true });
   }
-  requireOne("innodb_flush_log_at_trx_commit", "a crash loses the latest commits", true);
+  requireOne("innodb_flush_log_at_trx_commit", "a crash loses the latest commits");
   if (settings.get("log_bin") !== "OFF") {
-    requireOne("sync_binlog", "recovery from a power cut may roll back commits that the binary log lost", false);
+    requireOne("sync_binlog", "recovery from a power cut may roll back commits that the binary log lost");
   }
   if (settings.get("innodb_redo_log_enabled") === "OFF") {
     const message = "The redo log is disabled: a crash loses data.";

@@ -1,9 +1,9 @@
 import { type ErrorCode, HapaxError } from "../../errors.js";
 import { shutOut } from "../../records/barrier.js";
-import { acceptsRisk, type Risk, type RiskOption } from "../shared/durability.js";
+import { type AcceptedRisks, acceptsRisk, type Risk, type RiskOption } from "../shared/durability.js";
 import { Primary } from "../shared/primary.js";
 import { redactError } from "../shared/redact.js";
-import { serverRisks } from "./risks.js";
+import { readSettings, type Settings, serverRisks } from "./risks.js";
 import { connect, errorNumber, quote, type Session } from "./session.js";
 import type { Table } from "./table.js";
 import type { MysqlTarget } from "./target.js";
@@ -12,7 +12,7 @@ import type { MysqlTarget } from "./target.js";
 export interface Use extends RiskOption {
   table: Table;
   /** Checks the table's columns. */
-  audit(session: Session): Promise<Risk[]>;
+  audit(session: Session, server: { settings: Settings; account: string; acceptRisk: AcceptedRisks }): Promise<Risk[]>;
   /** What an administrator runs to give `account` all it needs. */
   rights(account: string): string;
   /** A fix for a missing right that needs no administrator. */
@@ -24,7 +24,7 @@ export interface Use extends RiskOption {
 /** The server's error numbers. */
 const LOGIN_REFUSED = [1045, 1130, 1251, 1698, 1820, 1862, 3118, 4151];
 const [HOST_BLOCKED, TLS_REQUIRED] = [1129, 3159];
-const RIGHT_MISSING = [1044, 1142, 1143, 1227];
+export const RIGHT_MISSING = [1044, 1142, 1143, 1227];
 const OUT_OF_RANGE = [167, 1264, 1467, 1690];
 export const NOT_FOUND = [1049, 1054, 1146];
 
@@ -43,6 +43,7 @@ function loginFix(error: unknown): string | undefined {
 
 export function mysqlServer(target: MysqlTarget, use: Use): Primary<Session> {
   const { location, driver } = target;
+  const acceptRisk = acceptsRisk(use.acceptRisk, target.query);
   let account = `${quote(driver.user ?? "")}@\`%\``;
 
   function meaningOf(error: unknown): [ErrorCode, string] | undefined {
@@ -59,17 +60,19 @@ export function mysqlServer(target: MysqlTarget, use: Use): Primary<Session> {
   return new Primary<Session>({
     location,
     endpoints: target.endpoints,
-    acceptRisk: acceptsRisk(use.acceptRisk, target.query),
+    acceptRisk,
     connect: (endpoint, signal, onLost) => connect(target, endpoint, signal, onLost),
     async audit(session) {
       // A GRANT must name the account that the server matched, whose host may be a pattern.
       const current = String((await session.select("SELECT CURRENT_USER()"))[0]?.[0]);
       const at = current.lastIndexOf("@");
       account = `${quote(current.slice(0, at))}@${quote(current.slice(at + 1))}`;
-      return [...(await serverRisks(session)), ...(await use.audit(session)), ...(await use.table.risks(session))];
+      const settings = await readSettings(session);
+      const own = await use.audit(session, { settings, account, acceptRisk });
+      return [...serverRisks(settings), ...own, ...(await use.table.risks(session))];
     },
     explain(error) {
-      const cause = redactError(error, [driver.password, driver.password1, driver.password2, driver.password3]);
+      const cause = redactError(error);
       if (cause instanceof HapaxError) return cause;
       const said = `${location} answered "${cause.message}".`;
       const wayIn = loginFix(error);

@@ -59,10 +59,9 @@ export class Table {
     ];
   }
 
-  /** In Unix seconds, so that the session's time zone has no say. */
-  async createdAt(session: Session): Promise<string | undefined> {
-    const sql = `SELECT UNIX_TIMESTAMP(CREATE_TIME) FROM information_schema.TABLES WHERE ${this.#isThis}`;
-    return (await session.select(sql))[0]?.[0] ?? undefined;
+  /** An expression. It is in Unix seconds, so that the session's time zone has no say, and NULL without any right. */
+  get createdAt(): string {
+    return `(SELECT UNIX_TIMESTAMP(CREATE_TIME) FROM information_schema.TABLES WHERE ${this.#isThis})`;
   }
 
   unfit(name: string, { type }: Column, wanted: string, code: ErrorCode = "INVALID_OPTION"): HapaxError {

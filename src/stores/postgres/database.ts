@@ -6,7 +6,7 @@ import { printable, quoteName } from "../../text.js";
 import { type AcceptedRisks, acceptsRisk, judgeRisks, type Risk } from "../shared/durability.js";
 import { Primary } from "../shared/primary.js";
 import { redactError } from "../shared/redact.js";
-import { serverRisks } from "./risks.js";
+import { auditServer } from "./risks.js";
 import { TLS_WAYS } from "./security.js";
 import { connect, newClient, type Row, run, sqlState } from "./session.js";
 import type { Target } from "./target.js";
@@ -29,27 +29,31 @@ export class Database {
   readonly statedSchemas: string[];
   /** The role that logs in, as SQL for messages. */
   role = "";
+  /** As of the last audit. */
+  hasStandbys = false;
   #name = "";
-  readonly #target: Target;
-  readonly #acceptRisk: AcceptedRisks;
+  readonly acceptRisk: AcceptedRisks;
   readonly #primary: Primary<Client>;
 
   constructor(target: Target, acceptRisk: unknown) {
     this.location = printable(target.location);
     this.statedSchemas = target.statedSchemas;
-    this.#target = target;
-    this.#acceptRisk = acceptsRisk(acceptRisk, target.query);
+    this.acceptRisk = acceptsRisk(acceptRisk, target.query);
     this.#primary = new Primary({
       location: this.location,
       endpoints: target.endpoints,
-      acceptRisk: this.#acceptRisk,
+      acceptRisk: this.acceptRisk,
       connect: async (endpoint, signal, onLost) => {
         const client = await newClient(target, endpoint);
         this.role = printable(quoteName(String(client.user)));
         this.#name = printable(quoteName(String(client.database)));
         return connect(client, signal, onLost);
       },
-      audit: (client) => serverRisks(client, this.role),
+      audit: async (client) => {
+        const { risks, hasStandbys } = await auditServer(client, this.role);
+        this.hasStandbys = hasStandbys;
+        return risks;
+      },
       explain: (error) => this.#explain(error),
     });
   }
@@ -57,7 +61,11 @@ export class Database {
   /** The server's findings, and those of the table or sequence that `inspect` looks at. */
   async open(signal: AbortSignal, inspect: () => Promise<Risk[]>): Promise<Finding[]> {
     const findings = await this.#primary.open(signal);
-    return [...findings, ...judgeRisks(this.location, await inspect(), this.#acceptRisk)];
+    return [...findings, ...judgeRisks(this.location, await inspect(), this.acceptRisk)];
+  }
+
+  use<Result>(signal: AbortSignal, work: (client: Client) => Promise<Result>): Promise<Result> {
+    return this.#primary.use(signal, work);
   }
 
   query<Found = Row>(text: string, values: unknown[], signal: AbortSignal): Promise<Found[]> {
@@ -76,7 +84,7 @@ export class Database {
   }
 
   #explain(error: unknown): Error {
-    const cause = redactError(error, this.#target.secrets);
+    const cause = redactError(error);
     if (cause instanceof HapaxError) return cause;
     const state = sqlState(cause);
     const said = `${this.location} says: ${cause.message}.`;

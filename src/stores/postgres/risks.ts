@@ -8,7 +8,8 @@ import { type Row, run, sqlState } from "./session.js";
 const SETTINGS = `SELECT current_setting('fsync', true) AS fsync,
   current_setting('full_page_writes', true) AS full_page_writes,
   current_setting('synchronous_standby_names', true) AS synchronous_standby_names,
-  current_setting('transaction_read_only', true) AS read_only, pg_is_in_recovery() AS standby`;
+  current_setting('transaction_read_only', true) AS read_only, pg_is_in_recovery() AS standby,
+  EXISTS (SELECT FROM pg_proc WHERE proname = 'aurora_version') AS aurora`;
 
 const NEON_SLOT = "SELECT FROM pg_replication_slots WHERE slot_name = 'wal_proposer_slot'";
 
@@ -28,7 +29,7 @@ const MUST_BE_ON = {
 };
 
 /** What can lose a write on this server although its commit was synchronous. Throws if it takes no writes. */
-export async function serverRisks(client: Client, role: string): Promise<Risk[]> {
+export async function auditServer(client: Client, role: string): Promise<{ risks: Risk[]; hasStandbys: boolean }> {
   // In one round trip, since a serverless instance connects for every reservation.
   const both = await tryToRead(client, `${SETTINGS}; ${STANDBYS}`);
   const [settings] = both ?? (await run(client, SETTINGS));
@@ -39,11 +40,15 @@ export async function serverRisks(client: Client, role: string): Promise<Risk[]>
     );
   // Neon's commits wait for a quorum of its storage nodes, which pose as this standby. Its local disk holds nothing.
   const waitsFor = settings?.synchronous_standby_names;
-  if (waitsFor === "walproposer" && (await tryToRead(client, NEON_SLOT))?.length) return [];
-  const risks = Object.entries(MUST_BE_ON).flatMap(([setting, harm]) =>
-    settingRisks(setting, settings?.[setting], harm),
-  );
-  return [...risks, ...standbyRisks(both?.slice(1), role, Boolean(waitsFor))];
+  if (waitsFor === "walproposer" && (await tryToRead(client, NEON_SLOT))?.length)
+    return { risks: [], hasStandbys: false };
+  // Aurora's storage does not go by these settings either.
+  const required = settings?.aurora === "t" ? [] : Object.entries(MUST_BE_ON);
+  const risks = required.flatMap(([setting, harm]) => settingRisks(setting, settings?.[setting], harm));
+  const standbys = both?.slice(1);
+  // A synchronous standby may be away, and have no slot.
+  const hasStandbys = Boolean(standbys?.length || waitsFor);
+  return { risks: [...risks, ...standbyRisks(standbys, role, Boolean(waitsFor))], hasStandbys };
 }
 
 function tryToRead(client: Client, sql: string): Promise<Row[] | undefined> {
@@ -60,7 +65,7 @@ function settingRisks(setting: string, value: string | null | undefined, harm: s
     ];
   }
   const fix = `Turn it on in your provider's settings, or run: ALTER SYSTEM SET ${setting} = on; SELECT pg_reload_conf();`;
-  return [{ name, setting, message: `PostgreSQL has ${setting}=off: ${harm}.`, fix }];
+  return [{ name, setting, message: `PostgreSQL has ${setting}=off: ${harm}.`, fix, refused: setting === "fsync" }];
 }
 
 function standbyRisks(standbys: Row[] | undefined, role: string, waitsForSome: boolean): Risk[] {

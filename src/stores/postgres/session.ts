@@ -34,7 +34,7 @@ export function sqlState(error: unknown): string {
 }
 
 /** The driver checks its options as it makes a client. */
-export async function newClient({ configFor, security, secrets }: Target, endpoint: Endpoint): Promise<Client> {
+export async function newClient({ configFor, security }: Target, endpoint: Endpoint): Promise<Client> {
   const { default: pg } = await loadDriver("pg", () => import("pg"));
   const config = configFor(endpoint);
   const files = await readTlsFiles(security.files);
@@ -44,7 +44,7 @@ export async function newClient({ configFor, security, secrets }: Target, endpoi
     if (security.logins) limitLogins(client, security.logins);
     return client;
   } catch (error) {
-    const reason = redactError(error, secrets).message;
+    const reason = redactError(error).message;
     throw new HapaxError("INVALID_OPTION", `The package pg refuses the URL or the options: ${reason}`);
   }
 }

@@ -33,7 +33,6 @@ export interface Target {
   endpoints: Endpoint[];
   configFor(endpoint: Endpoint): ClientConfig;
   security: Security;
-  secrets: unknown[];
   /** The search path as other tools state it. The driver ignores that, so it can only confirm a schema. */
   statedSchemas: string[];
   /** The parameters of the URL that are for Hapax, not for the driver. */
@@ -64,7 +63,7 @@ export function postgresTarget(given: string | PostgresDriverOptions): Target {
   const options: PostgresDriverOptions = typeof given === "string" ? { connectionString: given } : given;
   // A pool's `options` hides its password from a spread.
   const { connectionString, ...config } = { ...options, password: options.password } as ClientConfig;
-  const { PGHOST, PGPORT, PGDATABASE, PGUSER, PGPASSWORD } = process.env;
+  const { PGHOST, PGPORT, PGDATABASE, PGUSER } = process.env;
   const usual = { host: config.host || PGHOST || "localhost", port: Number(config.port || PGPORT || PORT) };
   const { endpoints, query } =
     connectionString === undefined
@@ -85,7 +84,6 @@ export function postgresTarget(given: string | PostgresDriverOptions): Target {
     endpoints,
     statedSchemas: stated ? String(stated).split(/\s*,\s*/) : [],
     security,
-    secrets: [config.password, PGPASSWORD],
     query: new URLSearchParams(parameters.filter(([name]) => OWN_PARAMETERS.includes(name))),
     configFor(endpoint): ClientConfig {
       if (forDriver.size === 0) return { ...config, ...endpoint };

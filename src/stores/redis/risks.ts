@@ -16,6 +16,14 @@ const WITHOUT_LOG =
   " Where there is no such choice, as on most caches, keep the records in another database." +
   " Where the provider logs every write by itself, as MemoryDB and ElastiCache with synchronous durability do, it is safe to accept this risk.";
 
+const UPSTASH: Risk = {
+  name: "redis-upstash",
+  setting: "upstash_version",
+  message: "It is Upstash, where a replica may answer with old data, and the last writer wins after a split.",
+  fix: "Keep the records in another database.",
+  refused: true,
+};
+
 /** How a server refuses a command that is renamed, disabled or beyond the user's rights. */
 const UNREADABLE = /^(NOPERM|ERR)\b/;
 
@@ -23,6 +31,7 @@ const UNREADABLE = /^(NOPERM|ERR)\b/;
 export async function serverRisks(send: Send): Promise<Risk[]> {
   const settings = await readSettings(send);
   if (settings.get("role") === "slave") throw new ReadOnlyError("It is a replica. Give the address of its primary.");
+  if (settings.has("upstash_version")) return [UPSTASH];
   const risks = REQUIRED.flatMap(([setting, required, harm]) => {
     const value = settings.get(setting);
     if (value === undefined) return unreadable(setting, `is ${required}`);
@@ -53,20 +62,16 @@ function evictionRisks(settings: Map<string, string>): Risk[] {
   return [refusal(settings, setting, "noeviction", "a full server may evict any key")];
 }
 
+/** Refused, since Redis has no identity: nothing would stop the counts after a failover. */
 function replicaRisks(settings: Map<string, string>): Risk[] {
   const setting = "replication";
-  const replicas = settings.get("connected_slaves");
-  if (replicas === undefined) return [unreadable(setting, "is off")];
-  if (replicas === "0") return [];
-  const message = `The server has asynchronous replicas (${replicas}). One that is promoted may lack the latest writes.`;
-  return [
-    {
-      name: "redis-async-replica",
-      setting,
-      message,
-      fix: "If one can ever be promoted, add a witness, or run hapax recover after a failover.",
-    },
-  ];
+  if (!settings.has("connected_slaves")) return [unreadable(setting, "is off")];
+  // A backup by `redis-cli --rdb` is listed too, with no port.
+  const replicas = [...settings].filter(([name, value]) => /^slave\d+$/.test(name) && !value.includes("port=0,"));
+  if (replicas.length === 0) return [];
+  const message = `It has asynchronous replicas (${replicas.length}). One that is promoted may lack the latest writes, and Hapax would not notice.`;
+  const fix = "If one can ever be promoted, add a witness or keep the records in another database.";
+  return [{ name: "redis-async-replica", setting, message, fix, refused: true }];
 }
 
 function unreadable(setting: string, wanted: string): Risk {

@@ -44,8 +44,7 @@ export function redisServer(target: RedisTarget, use: Use): Primary<Send> {
       return [...(await serverRisks(send)), ...((await use.audit?.(send)) ?? [])];
     },
     redirect: movedTo,
-    explain: (error) =>
-      tlsFault(error, target.location, TLS_WAYS) ?? explain(redactError(error, [target.driver.password]), target, use),
+    explain: (error) => tlsFault(error, target.location, TLS_WAYS) ?? explain(redactError(error), target, use),
   });
 }
 
@@ -100,6 +99,8 @@ async function connect(
 
 function explain(cause: Error, { location, driver }: RedisTarget, { key, commands }: Use): Error {
   if (cause instanceof HapaxError) return cause;
+  // A server that lacks AUTH repeats the password.
+  cause.message = cause.message.replace(/, with args beginning with.*/s, "");
   const user = JSON.stringify(driver.username ?? "default");
   const rules = `${JSON.stringify(`~${globLiteral(key)}`)} ${commands} +info +config|get +select`;
   const meanings: [RegExp, ErrorCode, string][] = [

@@ -47,6 +47,7 @@ interface Audited<Client> {
  */
 export class Primary<Client> {
   readonly location: string;
+  readonly acceptRisk: AcceptedRisks;
   readonly #engine: Engine<Client>;
   readonly #keeper = new ConnectionKeeper<Audited<Client>>((signal, onLost) => this.#find(signal, onLost));
   #likeliest = 0;
@@ -55,6 +56,7 @@ export class Primary<Client> {
   constructor(engine: Engine<Client>) {
     this.#engine = engine;
     this.location = engine.location;
+    this.acceptRisk = engine.acceptRisk;
   }
 
   open(signal: AbortSignal): Promise<Finding[]> {
@@ -93,7 +95,7 @@ export class Primary<Client> {
   }
 
   async #audit(client: Client): Promise<Audited<Client>> {
-    const findings = judgeRisks(this.location, await this.#engine.audit(client), this.#engine.acceptRisk);
+    const findings = judgeRisks(this.location, await this.#engine.audit(client), this.acceptRisk);
     this.#hasTakenWrites = true;
     return { client, findings, auditedAt: performance.now() };
   }

@@ -1,5 +1,5 @@
 import { HapaxError } from "../../errors.js";
-import { messageOf, printable } from "../../text.js";
+import { messageOf, printable, withoutUrlSecrets } from "../../text.js";
 
 /** A URL as a message may show it, even a malformed one: without its credentials and its query. */
 export function redactUrl(url: string): string {
@@ -17,17 +17,9 @@ export function redactUrl(url: string): string {
   return printable(scheme + location.replace(/^([^[/]*?):(?!\d+(?:[,/]|$)).*/s, "$1:..."));
 }
 
-/**
- * A driver's error, fit to be shown or to be a `cause`: only its message and code, since drivers attach their options
- * to errors, and with every secret struck out.
- */
-export function redactError(error: unknown, secrets: readonly unknown[]): Error {
+/** A driver's error, fit to be shown or to be a `cause`: only its message and code, since drivers attach their options. */
+export function redactError(error: unknown): Error {
   if (error instanceof HapaxError) return error;
-  let message = messageOf(error);
-  for (const secret of secrets) {
-    if (typeof secret !== "string" || secret === "") continue;
-    message = message.replaceAll(secret, "***").replaceAll(encodeURIComponent(secret), "***");
-  }
   const { code } = Object(error);
-  return Object.assign(new Error(printable(message)), code === undefined ? {} : { code });
+  return Object.assign(new Error(printable(withoutUrlSecrets(messageOf(error)))), code === undefined ? {} : { code });
 }

@@ -2,8 +2,11 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import type Libsql from "libsql";
 import { HapaxError } from "../../errors.js";
+import type { Finding } from "../../records/store.js";
 import { messageOf, printable, show } from "../../text.js";
+import { type AcceptedRisks, judgeRisks, type Risk } from "../shared/durability.js";
 import { Connection, isResult } from "./connection.js";
+import { fileSystemRisks } from "./path.js";
 
 const CREATE =
   "CREATE TABLE IF NOT EXISTS file.hapax_records (key TEXT NOT NULL PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID";
@@ -27,15 +30,18 @@ export interface Visit {
 export class SqliteFile {
   /** Once the table has been seen, its absence may be a restore, and it is never created again. */
   wasFound = false;
-  /** As of the last visit. */
-  isInWal = false;
+  /** The risks that were accepted at the last visit. */
+  findings: Finding[] = [];
   readonly #path: string;
   readonly #mayCreate: boolean;
+  readonly #acceptRisk: AcceptedRisks;
+  #fileSystemRisks: Risk[] | undefined;
   #connections: [records: Connection, lock: Connection] | undefined;
 
-  constructor(path: string, mayCreate: boolean) {
+  constructor(path: string, mayCreate: boolean, acceptRisk: AcceptedRisks) {
     this.#path = path;
     this.#mayCreate = mayCreate;
+    this.#acceptRisk = acceptRisk;
   }
 
   /** Throws SQLite's own error if the file is busy. */
@@ -47,7 +53,7 @@ export class SqliteFile {
       const [records, lock] = this.#connections;
       // Every symbolic link to the file must lead to one lock.
       const path = fs.realpathSync.native(this.#path);
-      const enter = (): void => records.withFile(path, () => work(this.#enter(records, found)));
+      const enter = (): void => records.withFile(path, () => work(this.#enter(records, path, found)));
       if (!this.#hasLockFile(`${path}-lock`, found)) return void enter();
       lock.withFile(`${path}-lock`, () => {
         lock.exec("PRAGMA file.journal_mode = MEMORY; BEGIN IMMEDIATE");
@@ -102,7 +108,7 @@ export class SqliteFile {
     return true;
   }
 
-  #enter(records: Connection, found: fs.BigIntStats): Visit {
+  #enter(records: Connection, path: string, found: fs.BigIntStats): Visit {
     records.exec(DURABLY);
     try {
       records.exec(TOUCH);
@@ -112,7 +118,8 @@ export class SqliteFile {
       records.exec(CREATE);
     }
     this.wasFound = true;
-    this.isInWal = !leaveWal(records);
+    this.#fileSystemRisks ??= fileSystemRisks(path);
+    this.findings = judgeRisks("SQLite", [...this.#fileSystemRisks, ...leaveWal(records, path)], this.#acceptRisk);
     const transact = (begin: string, work: () => void): void => {
       records.exec(begin);
       work();
@@ -159,13 +166,15 @@ export class SqliteFile {
   }
 }
 
-/** WAL mode is kept in the file, and 0.1.0 turns it on. It can be left only while nobody else has the file open. */
-function leaveWal(records: Connection): boolean {
+/** WAL mode is kept in the file, and can be left only while nobody else has the file open. */
+function leaveWal(records: Connection, path: string): Risk[] {
   try {
     records.exec("PRAGMA file.journal_mode = DELETE");
-    return true;
+    return [];
   } catch (error) {
-    if (isResult("busy", error)) return false;
-    throw error;
+    if (!isResult("busy", error) || !fs.existsSync(`${path}-wal`)) throw error;
+    const message = `Another program keeps the file ${show(path)} in WAL mode, where a write is lost if that program copies the file, or if the -wal or -shm file is deleted.`;
+    const fix = "Stop that program, and Hapax leaves WAL mode by itself.";
+    return [{ name: "sqlite-wal", setting: "journal_mode", message, fix, refused: true }];
   }
 }

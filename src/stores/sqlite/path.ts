@@ -4,6 +4,7 @@ import { HapaxError } from "../../errors.js";
 import { invalidOption } from "../../options.js";
 import type { Finding } from "../../records/store.js";
 import { show } from "../../text.js";
+import type { Risk } from "../shared/durability.js";
 import { redactUrl } from "../shared/redact.js";
 
 export interface Place {
@@ -51,9 +52,15 @@ export function locate(given: string): Place {
   }
   if (path.trim() === "") throw invalidOption("The SQLite path", given, fix);
   const isLiteral = query.get("literal") === "true";
-  const unknown = [...query.keys()].find((name) => name !== "prefix" && !(name === "literal" && isLiteral));
+  const unknown = [...query.keys()].find(
+    (name) => name !== "prefix" && name !== "acceptRisk" && !(name === "literal" && isLiteral),
+  );
   if (unknown !== undefined) {
-    throw invalidOption("A parameter of the SQLite URL", unknown, "the only ones are prefix and literal=true.");
+    throw invalidOption(
+      "A parameter of the SQLite URL",
+      unknown,
+      "the only ones are prefix, acceptRisk and literal=true.",
+    );
   }
   query.delete("literal");
   const absolute = resolve(path);
@@ -105,7 +112,7 @@ const RISKY_FILE_SYSTEMS = new Map([
   [0xff534d42, `CIFS, ${REMOTE}`],
 ]);
 
-export function fileSystemFindings(path: string): Finding[] {
+export function fileSystemRisks(path: string): Risk[] {
   const risk = process.platform === "linux" ? RISKY_FILE_SYSTEMS.get(statfsSync(path).type >>> 0) : undefined;
   if (risk === undefined) return [];
   const fix = "Keep the file on a local disk, or use a database server.";
@@ -115,6 +122,7 @@ export function fileSystemFindings(path: string): Finding[] {
       setting: "file system",
       message: `The SQLite file ${show(path)} is on ${risk}.`,
       fix,
+      refused: true,
     },
   ];
 }

@@ -1,9 +1,10 @@
 import type { Finding, Store } from "../../records/store.js";
 import { show } from "../../text.js";
-import { keyPrefix, locationOf } from "../shared/prefix.js";
+import { acceptedChanges, acceptsRisk, type RiskOption } from "../shared/durability.js";
+import { keyPrefix, locationOf, type PrefixOption } from "../shared/prefix.js";
 import { SqliteFile } from "./file.js";
 import { readIdentity } from "./identity.js";
-import { fileSystemFindings, locate } from "./path.js";
+import { locate } from "./path.js";
 import { Turns } from "./turns.js";
 
 type Row = { key: string; value: string };
@@ -19,13 +20,16 @@ const OTHER_TABLE = `SELECT name FROM file.sqlite_schema
   WHERE type = 'table' AND name <> 'hapax_records' AND name NOT GLOB 'sqlite_*' LIMIT 1`;
 
 /** Without `mayCreate`, a file or a table that was never there reads as empty. */
-export function storeOnFile(given: string, { prefix, mayCreate }: { prefix?: unknown; mayCreate: boolean }): Store {
+export function storeOnFile(given: string, options: PrefixOption & RiskOption & { mayCreate: boolean }): Store {
   const { path, query, findings } = locate(given);
-  const root = keyPrefix(prefix, query);
-  const file = new SqliteFile(path, mayCreate);
+  const root = keyPrefix(options.prefix, query);
+  const acceptRisk = acceptsRisk(options.acceptRisk, query);
+  const file = new SqliteFile(path, options.mayCreate, acceptRisk);
   const turns = new Turns(file);
   return {
     location: locationOf(`SQLite file ${path}`, root),
+    givenSettings: () => acceptRisk.join(),
+    acceptedChanges: acceptedChanges(acceptRisk),
     async read(key, signal): Promise<string | undefined> {
       return (await turns.select<Row>(READ, [root + key], signal))[0]?.value;
     },
@@ -53,25 +57,11 @@ export function storeOnFile(given: string, { prefix, mayCreate }: { prefix?: unk
     },
     async open(signal): Promise<Finding[]> {
       const [other] = await turns.select<{ name: string }>(OTHER_TABLE, [], signal);
-      return [
-        ...findings,
-        ...(file.wasFound ? fileSystemFindings(path) : []),
-        ...(file.isInWal ? [walFinding(path)] : []),
-        ...(other ? [otherTableFinding(path, other.name)] : []),
-      ];
+      return [...findings, ...file.findings, ...(other ? [otherTableFinding(path, other.name)] : [])];
     },
     async close(): Promise<void> {
       file.close();
     },
-  };
-}
-
-function walFinding(path: string): Finding {
-  return {
-    name: "sqlite-wal",
-    setting: "journal_mode",
-    message: `Another program, such as Hapax 0.1.0, keeps the SQLite file ${show(path)} in WAL mode, where IDs can repeat if it copies the file or the -wal or -shm file is deleted.`,
-    fix: "Upgrade or stop that program. Hapax then leaves WAL mode by itself.",
   };
 }
 

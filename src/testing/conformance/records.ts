@@ -153,7 +153,8 @@ export const RECORD_CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
   async "an identity, if there is one, is the same after writes and for every client"(trial): Promise<void> {
     const { store, key, openStore } = trial;
     const first = await store.identity?.(deadline());
-    ensure(first === undefined || typeof first === "string", `identity gave a ${typeof first}, not text or undefined.`);
+    const isValid = ["undefined", "string", "object"].includes(typeof first);
+    ensure(isValid, `identity gave a ${typeof first}, not text, an object of parts or undefined.`);
     await create(store, key, "1");
     ensureEqual("The identity after a write", await store.identity?.(deadline()), first);
     await store.close();

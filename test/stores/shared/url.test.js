@@ -60,9 +60,9 @@ test("a redacted URL keeps its location, and no part of a password that was not 
 });
 
 test("a redacted error keeps only its message and code", () => {
-  const error = Object.assign(new Error("bad a/b in db://u:a%2Fb@h"), { code: "X", options: { password: "a/b" } });
-  const redacted = redactError(error, [undefined, "", "a/b"]);
-  expect(redacted).toMatchObject({ message: "bad *** in db://u:***@h", code: "X" });
+  const error = Object.assign(new Error("bad db://u:a%2Fb@h"), { code: "X", options: { password: "a/b" } });
+  const redacted = redactError(error);
+  expect(redacted).toMatchObject({ message: "bad db://***@h", code: "X" });
   expect(inspect(redacted)).not.toContain("password");
 });
 
