@@ -1,8 +1,8 @@
 // The application's handle, with the same few operations whatever its driver.
 import { HapaxError } from "../errors.js";
 import { invalidOption } from "../options.js";
+import { type Driver, driverOf, type Handle } from "./adapters/index.js";
 import { DIALECTS, type Dialect } from "./dialects.js";
-import { type Handle, type Link, linkTo } from "./handles.js";
 
 /** What a statement without rows tells, as far as the driver passes it on. */
 export interface Outcome {
@@ -13,9 +13,16 @@ export interface Outcome {
 /** The flag of MySQL's protocol. */
 const SERVER_STATUS_IN_TRANS = 1;
 
-/** What PostgreSQL, Prisma, postgres, libsql, PGlite and Kysely say of a transaction that has ended. */
+/**
+ * What PostgreSQL, postgres, libsql, Bun, PGlite, Kysely and Prisma say of a transaction that has ended. Prisma's words
+ * for one that it has timed out are not among them, since the caller did nothing wrong.
+ */
 const ENDED =
-  /^(25P01|P2028|UNSAFE_TRANSACTION|TRANSACTION_CLOSED) |Transaction is (closed|already committed|already rolled back)$/;
+  /^(25P01|UNSAFE_TRANSACTION|TRANSACTION_CLOSED|ERR_\w+_INVALID_TRANSACTION_STATE) |Transaction is (closed|already committed|already rolled back)$|^P2028 (?!.*expired)/s;
+
+const CANNOT_COMMIT = "Hapax could not undo a failed call, so this transaction must be rolled back";
+/** A driver with a timeout may drop a statement that waits behind another. */
+const MAX_ABORTS = 100;
 
 export function notInTransaction(
   problem = "This connection has no open transaction: it has ended, or was never begun. Await each call inside one.",
@@ -39,19 +46,21 @@ function says(error: unknown, pattern: RegExp, depth = 4): boolean {
   return pattern.test(`${code} ${message}`) || says(cause ?? original ?? driverError, pattern, depth - 1);
 }
 
+const ABORTED = /must be rolled back|\b25P02\b|is aborted|interrupted|killed|no transaction is active/;
+
 const NO_TABLE = /(42P01|no such table|ER_NO_SUCH_TABLE|\b1146\b).*hapax[._]gapless_/;
 
 export class Connection {
   readonly dialect: Dialect;
-  readonly link: Link;
+  readonly driver: Driver;
 
   constructor(handle: Handle) {
-    this.link = linkTo(handle);
-    this.dialect = DIALECTS[this.link.dialect];
+    this.driver = driverOf(handle);
+    this.dialect = DIALECTS[this.driver.dialect];
   }
 
   /** For a statement that gives `Dialect.row`. NULL is read as "". */
-  async select(sql: string, send = this.link.select): Promise<string[][]> {
+  async select(sql: string, send = this.driver.select): Promise<string[][]> {
     const result = await this.#send(send, sql);
     const rows: unknown = Array.isArray(result) ? result : Object(result).rows;
     if (!Array.isArray(rows)) throw invalidOption("The result of query", result, "return the statement's rows.");
@@ -59,7 +68,7 @@ export class Connection {
   }
 
   async run(sql: string): Promise<Outcome> {
-    const result = Object(await this.#send(this.link.run ?? this.link.select, sql));
+    const result = Object(await this.#send(this.driver.run ?? this.driver.select, sql));
     const count = result.affectedRows ?? result.numAffectedRows ?? result.rowsAffected ?? result.changes;
     const status = result.serverStatus;
     return {
@@ -70,18 +79,53 @@ export class Connection {
 
   /** Asks the server: a handle may not know that its transaction has ended, or was rolled back for a deadlock. */
   async isInTransaction(): Promise<boolean> {
-    const { link, dialect } = this;
+    const { driver, dialect } = this;
     if (dialect.name === "mysql") return this.#askMysql();
     if (dialect.name === "postgres") {
       const ask = `SELECT ${dialect.row("txid_current()")}`;
       const [one, next] = [await this.select(ask), await this.select(ask)];
       return String(one) === String(next);
     }
-    const isOpen = link.isOpen?.();
-    if (isOpen !== undefined) return isOpen;
-    if (await this.#fails("BEGIN", /within a transaction/)) return true;
-    await this.run("COMMIT");
-    return false;
+    return driver.isOpen?.() ?? this.#askSqlite();
+  }
+
+  /** What all handles of this transaction share. */
+  async identity(): Promise<unknown> {
+    const { driver, dialect } = this;
+    if (driver.connection) return this.#send(driver.connection, "");
+    return String(await this.select(dialect.whoAmI));
+  }
+
+  /** Leaves the transaction unable to commit. On PostgreSQL, `isSame` spares a later one on the connection. */
+  async abort(isSame: string): Promise<void> {
+    const { driver, dialect } = this;
+    const sql = {
+      postgres: `SELECT CAST(concat('${CANNOT_COMMIT}') AS integer) WHERE ${isSame}`,
+      mysql: "KILL CONNECTION CONNECTION_ID()",
+      sqlite: "ROLLBACK",
+    }[dialect.name];
+    for (let tries = 0; tries < MAX_ABORTS; tries++) {
+      try {
+        return void (await this.run(sql));
+      } catch (error) {
+        if (error instanceof HapaxError || says(error, ABORTED)) return;
+        if (driver.close) return void (await driver.close());
+      }
+    }
+  }
+
+  /** The statement always fails and does nothing. Its message tells. */
+  async #askSqlite(): Promise<boolean> {
+    try {
+      await this.run("VACUUM INTO NULL");
+      return false;
+    } catch (error) {
+      if (says(error, /within a transaction|non-text filename/)) return says(error, /within a transaction/);
+      // A hosted libsql has no VACUUM. It gives no two callers one connection, so the rollback undoes nothing.
+      if (await this.#fails("BEGIN", /within a transaction/)) return true;
+      await this.run("ROLLBACK");
+      return false;
+    }
   }
 
   /** MySQL has no variable for it, and its tables of transactions need a right that applications lack. */
@@ -105,7 +149,7 @@ export class Connection {
   }
 
   async #send(send: (sql: string) => unknown, sql: string): Promise<unknown> {
-    if (this.link.isOver?.()) throw notInTransaction();
+    if (this.driver.isOver?.()) throw notInTransaction();
     try {
       return await send(sql);
     } catch (error) {

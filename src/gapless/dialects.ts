@@ -30,6 +30,8 @@ export interface Dialect {
   insertNew(rest: string): string;
   /** What ends a SELECT that must see the latest rows, and not the transaction's snapshot. */
   readonly latest: string;
+  /** A SELECT whose row names the connection. SQLite has no such name, but only one of a file's connections can write. */
+  readonly whoAmI: string;
 }
 
 const encoder = new TextEncoder();
@@ -57,6 +59,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     quote: quoteName,
     insertNew: (rest) => `INSERT INTO ${rest} ON CONFLICT DO NOTHING`,
     latest: "",
+    whoAmI: "SELECT concat(pg_backend_pid(), '-', extract(epoch FROM pg_postmaster_start_time())) AS fields",
   },
   mysql: {
     name: "mysql",
@@ -69,6 +72,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     quote: (name) => quoteName(name, "`"),
     insertNew: (rest) => `INSERT IGNORE INTO ${rest}`,
     latest: " LOCK IN SHARE MODE",
+    whoAmI: "SELECT CONCAT_WS('-', CONNECTION_ID(), HEX(@@hostname), @@port) AS fields",
   },
   sqlite: {
     name: "sqlite",
@@ -81,5 +85,6 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     quote: quoteName,
     insertNew: (rest) => `INSERT INTO ${rest} ON CONFLICT DO NOTHING`,
     latest: "",
+    whoAmI: "SELECT hex(file) AS fields FROM pragma_database_list WHERE name = 'main'",
   },
 };

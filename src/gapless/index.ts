@@ -2,10 +2,10 @@
 import { HapaxError } from "../errors.js";
 import { checkOptionNames, invalidOption, toInteger } from "../options.js";
 import { checkLikelySlips, Pattern, type PatternOptions } from "../patterns/index.js";
+import type { CustomHandle, Handle } from "./adapters/index.js";
 import { type AuditFinding, type AuditOptions, audit } from "./audit.js";
 import { type Call, type IssueOptions, readCall } from "./calls.js";
 import { Connection } from "./connection.js";
-import type { CustomHandle, Handle } from "./handles.js";
 import { type GaplessNumber, Numbering } from "./numbering.js";
 
 export { installGapless } from "./tables.js";

@@ -69,6 +69,12 @@ export class Ledger {
   #guard: string | undefined;
   /** On PostgreSQL, a condition that holds only if `takeAtOnce`'s mark, if any, has not been rolled back. */
   #isListed = "true";
+  /** On PostgreSQL, a condition that holds only in this call's transaction. */
+  #isSame = "true";
+  /** The counters to which this call may have added rows. */
+  readonly #added = new Set<Counter>();
+  /** Whether a write is under way that `undo` cannot take back. */
+  #isBlind = false;
 
   constructor(connection: Connection, name: string, definition: string) {
     this.#connection = connection;
@@ -84,11 +90,14 @@ export class Ledger {
     const [id, calls] = [`'<${this.#callId}>'`, `current_setting(${CALLS}, true)`];
     const mark = `length(set_config(${CALLS}, left(concat(${id}, ${calls}), 2000), true))`;
     this.#isListed = `strpos(${calls}, ${id}) > 0`;
+    this.#isSame = this.#isListed;
     const [before, after] = blank.sides.map(text);
     const given = [this.#valuesOf(place), this.#definition, before, blank.width, after, blank.max, this.#callOf(blank)];
     const take = `${SHORTCUT}(${given.flat().join(", ")})`;
 
-    const { selectLast, identity = connection } = connection.link;
+    const { selectLast } = connection.driver;
+    const identity = selectLast ? ((await connection.identity()) as object) : connection;
+    this.#isBlind = true;
     let found: string[] | undefined;
     // After a failure the connection asks again.
     if (selectLast && mayCallShortcut.delete(identity)) {
@@ -98,9 +107,11 @@ export class Ledger {
     } else {
       const mayCall = `has_function_privilege(to_regproc('${SHORTCUT}'), 'EXECUTE')`;
       const [[allowed] = []] = await connection.select(`SELECT ${row(mayCall, mark)}`);
-      if (allowed !== "t") return undefined;
+      this.#isBlind = allowed === "t";
+      if (!this.#isBlind) return undefined;
       found = await this.#first([take], `WHERE ${this.#isListed}`);
     }
+    this.#isBlind = false;
     if (!found) throw notInTransaction();
     if (selectLast) mayCallShortcut.add(identity);
     return numberOf(found[0]);
@@ -125,7 +136,8 @@ export class Ledger {
       [found] = await connection.select(`${upsert} RETURNING ${row(...fields, "txid_current()", "ctid")}`);
       const [txid, ...address] = found?.slice(fields.length) ?? [];
       // In autocommit the next statement has another txid, so no question of its own is needed.
-      held = `ctid = '${address.join()}' AND ${this.#isMarked} AND txid_current() = ${txid} AND ${this.#isListed}`;
+      if (!this.#guard) this.#isSame = `txid_current() = ${txid} AND ${this.#isListed}`;
+      held = `ctid = '${address.join()}' AND ${this.#isMarked} AND ${this.#isSame}`;
     } else {
       const { isInTransaction } = await connection.run(upsert);
       if (!this.#guard && !(isInTransaction ?? (await connection.isInTransaction()))) throw notInTransaction();
@@ -154,7 +166,9 @@ export class Ledger {
 
   /** Whether the row went in. It does not if its key, text or place is taken. It waits for a rival's commit. */
   async add(counter: Counter, entry: Entry): Promise<boolean> {
-    const { count } = await this.#connection.run(this.#insert(counter, entry));
+    const [insert, { name, row }] = [this.#insert(counter, entry), this.#dialect];
+    if (name === "postgres") return (await this.#connection.select(`${insert} RETURNING ${row("1")}`)).length > 0;
+    const { count } = await this.#connection.run(insert);
     if (count !== undefined) return count === 1;
     const own = `WHERE ${counter.sql.where} AND ${this.#isMarked} AND seq = ${entry.seq}`;
     return !!(await this.#first(["1"], `FROM ${this.#dialect.table("numbers")} ${own}`));
@@ -173,15 +187,51 @@ export class Ledger {
     return isAdded;
   }
 
-  /** Moves the counter past the numbers that this call has added. */
+  /** Moves the counter past the numbers that this call has added, unless a rollback to a savepoint has taken any. */
   async count(counter: Counter, from: number, last: number): Promise<void> {
-    await this.#connection.run(this.#update(counter, from, last));
+    const { name, table, row } = this.#dialect;
+    const own = (seq: string): string =>
+      `FROM ${table("numbers")} WHERE ${counter.sql.where} AND ${this.#isMarked} AND seq ${seq}`;
+    const areAllThere = async (): Promise<boolean> =>
+      Number(await this.#connection.select(`SELECT ${row("count(*)")} ${own(`>= ${from}`)}`)) > last - from;
+    if (last > from && !(await areAllThere())) throw notInTransaction();
+    const update = `${this.#update(counter, from, last)} AND EXISTS (SELECT 1 ${own(`= ${last}`)})`;
+    if (name === "postgres") {
+      // TypeORM gives an UPDATE's rows in another shape than a SELECT's.
+      const sql = `WITH counted AS (${update} RETURNING 1) SELECT ${row("1")} FROM counted`;
+      if ((await this.#connection.select(sql)).length === 0) throw notInTransaction();
+      return;
+    }
+    const { count } = await this.#connection.run(update);
+    const moved = `FROM ${table("counters")} WHERE ${counter.sql.held} AND last_seq = ${last}`;
+    if (!(count ?? (await this.#first(["1"], moved)))) throw notInTransaction();
   }
 
-  /** Not by a savepoint, whose rollback would also undo what the caller has run on the transaction meanwhile. */
-  async remove(counter: Counter, from: number, last: number): Promise<void> {
-    await this.#connection.run(`DELETE FROM ${this.#dialect.table("numbers")}
-      WHERE ${counter.sql.where} AND ${this.#isMarked} AND seq BETWEEN ${from} AND ${last} AND EXISTS (SELECT 1 ${this.#guard})`);
+  /**
+   * After a failure, leaves the counts as they were, or else the transaction unable to commit. Not by a savepoint, whose
+   * rollback would also undo what the caller has run on the transaction meanwhile.
+   */
+  async undo(): Promise<void> {
+    const isUndone = !this.#isBlind && (await this.#takeBack().catch(() => false));
+    if (!isUndone) await this.#connection.abort(this.#isSame);
+  }
+
+  async #takeBack(): Promise<boolean> {
+    const connection = this.#connection;
+    const { table, row } = this.#dialect;
+    for (const { first, last, sql } of this.#added) {
+      // Not by `held`, since on PostgreSQL a row that was updated has another address.
+      const held = `${sql.where} AND ${this.#isMarked} AND ${this.#isSame}`;
+      const own = `FROM ${table("numbers")} WHERE ${sql.where} AND ${this.#isMarked} AND seq > ${last ?? -1}`;
+      const before = `first_seq = ${first ?? "NULL"}, last_seq = ${last ?? "NULL"}`;
+      await connection.run(`UPDATE ${table("counters")} SET ${before} WHERE ${held}`);
+      const hasRows = async (): Promise<boolean> =>
+        (await connection.select(`SELECT ${row("1")} ${own} LIMIT 1`)).length > 0;
+      if (!(await hasRows())) continue;
+      await connection.run(`DELETE ${own} AND EXISTS (SELECT 1 FROM ${table("counters")} WHERE ${held})`);
+      if (await hasRows()) return !(await connection.isInTransaction());
+    }
+    return true;
   }
 
   async beginAt(counter: Counter, first: number): Promise<void> {
@@ -195,6 +245,12 @@ export class Ledger {
     const where = `series = ${this.#series} AND scope = ${text(scope)} AND call_key = ${text(key)}`;
     const found = await this.#first([hexOf("text"), "seq"], `FROM ${table("numbers")} WHERE ${where}`);
     return found && { text: fromHex(found[0]), seq: Number(found[1]) };
+  }
+
+  async hasText(scope: string, text: string): Promise<boolean> {
+    const { table, text: literal } = this.#dialect;
+    const where = `series = ${this.#series} AND scope = ${literal(scope)} AND text = ${literal(text)}`;
+    return !!(await this.#first(["1"], `FROM ${table("numbers")} WHERE ${where}`));
   }
 
   /** The highest number that the ledger has of a counter. */
@@ -224,6 +280,7 @@ export class Ledger {
 
   #insert(counter: Counter, entry: Entry): string {
     const { table, text, insertNew } = this.#dialect;
+    this.#added.add(counter);
     const values = [counter.sql.values, entry.seq, text(entry.text), ...this.#callOf(entry)].join(", ");
     return insertNew(`${table("numbers")} (${NUMBER}) SELECT ${values} ${this.#guard}`);
   }

@@ -4,10 +4,10 @@ import { HapaxError } from "../errors.js";
 import { invalidOption } from "../options.js";
 import type { Pattern, Slot } from "../patterns/index.js";
 import { show } from "../text.js";
+import type { Handle } from "./adapters/index.js";
 import type { Call } from "./calls.js";
 import { Connection, notInTransaction } from "./connection.js";
 import { checkDefinition, definitionOf } from "./definition.js";
-import type { Handle } from "./handles.js";
 import { type Counter, Ledger, type Place } from "./ledger.js";
 import { checkFormat, checkTablesExist } from "./tables.js";
 import { inTurn } from "./turns.js";
@@ -51,20 +51,11 @@ export class Numbering {
   issueMany(tx: Handle, calls: Call[]): Promise<GaplessNumber[]> {
     return this.#inTurn(tx, async (ledger, connection) => {
       const counts = await this.#lock(ledger, connection, calls);
-      const moved = (): Count[] => [...counts.values()].filter(({ from, next }) => next > from);
       const numbers: GaplessNumber[] = [];
-      try {
-        for (const call of calls) numbers.push(await this.#take(ledger, counts, call, "add"));
-      } catch (error) {
-        for (const count of moved()) {
-          // After a driver's error the transaction may take no more statements, and the caller needs that first error.
-          await ledger.remove(count, count.from, count.next - 1).catch((failure) => {
-            throw error instanceof HapaxError ? failure : error;
-          });
-        }
-        throw error;
+      for (const call of calls) numbers.push(await this.#take(ledger, counts, call, "add"));
+      for (const count of counts.values()) {
+        if (count.next > count.from) await ledger.count(count, count.from, count.next - 1);
       }
-      for (const count of moved()) await ledger.count(count, count.from, count.next - 1);
       return numbers;
     });
   }
@@ -80,12 +71,20 @@ export class Numbering {
     });
   }
 
-  #inTurn<Result>(tx: Handle, job: (ledger: Ledger, connection: Connection) => Promise<Result>): Promise<Result> {
+  async #inTurn<Result>(tx: Handle, job: (ledger: Ledger, connection: Connection) => Promise<Result>): Promise<Result> {
     const connection = new Connection(tx);
-    const { instead } = connection.link;
+    const { instead } = connection.driver;
     if (instead)
       throw notInTransaction(`This is a pool or a database. Open a transaction with ${instead}, and give that.`);
-    return inTurn(connection, () => job(new Ledger(connection, this.#name, this.#definition), connection));
+    return inTurn(await connection.identity(), async () => {
+      const ledger = new Ledger(connection, this.#name, this.#definition);
+      try {
+        return await job(ledger, connection);
+      } catch (error) {
+        await ledger.undo();
+        throw error;
+      }
+    });
   }
 
   async #lock(ledger: Ledger, connection: Connection, calls: Call[]): Promise<Counts> {
@@ -147,6 +146,7 @@ export class Numbering {
       count.from = count.next = last + 1;
       return this.#take(ledger, counts, call, add);
     }
+    if (!(await ledger.hasText(count.scope, text))) throw notInTransaction();
     const problem = `The pattern would repeat ${show(text)} in ${this.#describe(count)}`;
     throw new HapaxError(
       "DEFINITION_MISMATCH",

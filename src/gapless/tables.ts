@@ -1,8 +1,8 @@
 // The tables, which are a stored format.
 import { HapaxError } from "../errors.js";
+import type { Handle } from "./adapters/index.js";
 import { Connection, notInstalled } from "./connection.js";
 import type { Dialect, TableName } from "./dialects.js";
-import type { Handle } from "./handles.js";
 import { CREATE_SHORTCUT } from "./shortcut.js";
 
 const FORMAT = 1;
@@ -97,8 +97,8 @@ async function isInstalled(connection: Connection): Promise<boolean> {
  */
 export async function installGapless(db: Handle): Promise<void> {
   const connection = new Connection(db);
-  const { dialect, link } = connection;
-  if (!link.instead && (await connection.isInTransaction())) {
+  const { dialect, driver } = connection;
+  if (!driver.instead && (await connection.isInTransaction())) {
     const fix = `Call it outside, or put the output of "hapax sql gapless --dialect ${dialect.name}" in a migration.`;
     throw new HapaxError(
       "INVALID_OPTION",

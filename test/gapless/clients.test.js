@@ -7,7 +7,9 @@ import { createDatabase, forEachEngine, oneTo, refusal } from "./support/databas
 const ODD = "Łódź 店 🧾 '\"\\ ? $1 :name ";
 
 forEachEngine((engine) => {
-  for (const { name, open } of CLIENTS.filter(({ dialects }) => dialects.includes(engine.dialect))) {
+  for (const { name, open, nested = (tx, job) => job(tx) } of CLIENTS.filter(({ dialects }) =>
+    dialects.includes(engine.dialect),
+  )) {
     test(name, async () => {
       const { db, transaction, run, close } = await open(await createDatabase(engine), engine.dialect);
       onTestFinished(close);
@@ -46,6 +48,17 @@ forEachEngine((engine) => {
 
       const findings = await series.audit(db, { table: "invoices", column: "number" });
       expect(findings).toMatchObject(oneTo(6).map((seq) => ({ kind: "missing", scope: ODD, text: `№?$1'0${seq}` })));
+
+      const other = gapless("orders", { pattern: "{seq:2}" });
+      const overlapping = await transaction((tx) =>
+        Promise.all([other.issueMany(tx, Array(6).fill({})), nested(tx, (inner) => other.issue(inner))]),
+      );
+      expect(
+        overlapping
+          .flat()
+          .map(({ seq }) => seq)
+          .sort(),
+      ).toEqual(oneTo(7));
 
       if (engine.dialect !== "mysql") return;
       // As after a deadlock: the server has ended the transaction, and the handle does not know.

@@ -1,4 +1,5 @@
 // Each driver and ORM, used as its own manual says. `open` gives `db`, `transaction(job)`, `run(tx, sql)` and `close()`.
+// `nested(tx, job)` gives the job another handle of the same transaction, where there is such a thing.
 import { createRequire } from "node:module";
 
 const require = createRequire(import.meta.url);
@@ -45,6 +46,7 @@ const pglite = async () => (await import("@electric-sql/pglite")).PGlite.create(
 export const CLIENTS = [
   {
     name: "pg",
+    nested: (tx, job) => job(new Proxy(tx, {})),
     dialects: ["postgres"],
     open(url) {
       const db = pgPool(url);
@@ -53,6 +55,7 @@ export const CLIENTS = [
   },
   {
     name: "postgres",
+    nested: (tx, job) => tx.savepoint(job),
     dialects: ["postgres"],
     async open(url) {
       const db = await postgresJs(url);
@@ -83,12 +86,21 @@ export const CLIENTS = [
   },
   {
     name: "mysql2 with callbacks",
+    nested: (tx, job) => job(tx.promise()),
     dialects: ["mysql"],
     open(uri) {
       const db = require("mysql2").createPool({ uri, nestTables: true });
       const run = (tx, sql) => tx.promise().query(sql);
       const get = async () => (await db.promise().getConnection()).connection;
       return { db, run, transaction: byHand(get, run, (tx) => tx.release()), close: () => db.promise().end() };
+    },
+  },
+  {
+    name: "mariadb",
+    dialects: ["mysql"],
+    open(url) {
+      const db = require("mariadb").createPool(url.replace("mysql:", "mariadb:"));
+      return pooled(db, () => db.getConnection());
     },
   },
   ...["libsql", "libsql/promise"].map((name) => ({
@@ -120,6 +132,7 @@ export const CLIENTS = [
   },
   {
     name: "Drizzle",
+    nested: (tx, job) => tx.transaction(job),
     dialects: ALL,
     open(url, dialect) {
       if (dialect === "sqlite") {
@@ -132,6 +145,7 @@ export const CLIENTS = [
   },
   {
     name: "Drizzle on postgres",
+    nested: (tx, job) => tx.transaction(job),
     dialects: ["postgres"],
     async open(url) {
       const client = await postgresJs(url);
@@ -140,6 +154,7 @@ export const CLIENTS = [
   },
   {
     name: "Drizzle on PGlite",
+    nested: (tx, job) => tx.transaction(job),
     dialects: ["postgres"],
     async open() {
       const client = await pglite();
@@ -148,6 +163,7 @@ export const CLIENTS = [
   },
   {
     name: "Kysely",
+    nested: (tx, job) => job(tx.withSchema("other")),
     dialects: ALL,
     open(url, dialect) {
       const { Kysely, PostgresDialect, MysqlDialect, SqliteDialect, CamelCasePlugin, sql } = require("kysely");
@@ -163,6 +179,7 @@ export const CLIENTS = [
   },
   {
     name: "Knex",
+    nested: (tx, job) => tx.transaction(job),
     dialects: ALL,
     open(url, dialect) {
       // libsql has the interface of better-sqlite3, and needs no compiler.
@@ -184,6 +201,7 @@ export const CLIENTS = [
   },
   {
     name: "TypeORM",
+    nested: (tx, job) => tx.transaction(job),
     dialects: ALL,
     async open(url, type) {
       const onFile = () => ({ type: "better-sqlite3", driver: require("libsql"), database: pathOf(url) });
@@ -194,6 +212,7 @@ export const CLIENTS = [
   },
   {
     name: "Sequelize",
+    nested: (transaction, job) => transaction.sequelize.transaction({ transaction }, job),
     dialects: ["postgres", "mysql"],
     open(url) {
       const db = new (require("sequelize").Sequelize)(url, { logging: false });
@@ -203,6 +222,7 @@ export const CLIENTS = [
   },
   {
     name: "Prisma",
+    nested: (tx, job) => tx.$transaction(job),
     dialects: ALL,
     open(url, dialect) {
       const adapters = {

@@ -1,0 +1,13 @@
+import { type Adapter, has } from "./adapter.js";
+
+/** better-sqlite3, libsql, bun:sqlite and node:sqlite, whose statements have run when they return. Those of sqlite3 have not. */
+export const sqlite: Adapter = (db) =>
+  has(db, "prepare", "exec") &&
+  ("inTransaction" in db || "isTransaction" in db || db.constructor?.name === "DatabaseSync") && {
+    dialect: "sqlite",
+    select: async (sql) => (await db.prepare(sql)).all(),
+    // libsql leaves a prepared statement that found the file busy running for good.
+    run: (sql) => db.exec(sql),
+    connection: () => db,
+    isOpen: () => db.inTransaction ?? db.isTransaction,
+  };
