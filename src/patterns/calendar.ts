@@ -13,7 +13,16 @@ export type DateDigits = Readonly<Record<DateToken, string>>;
 const MINUTE_MS = 60_000;
 export const DAY_MS = 86_400_000;
 
+/** A formatter takes tens of kB, and each tenant may have a pattern of its own. There are about 600 zones. */
+const formatters = new Map<string, Intl.DateTimeFormat>();
+
 function formatterOf(timeZone: string): Intl.DateTimeFormat {
+  const formatter = formatters.get(timeZone) ?? newFormatter(timeZone);
+  if (formatters.size < 1000) formatters.set(timeZone, formatter);
+  return formatter;
+}
+
+function newFormatter(timeZone: string): Intl.DateTimeFormat {
   try {
     const numeric = "numeric";
     const fields = { year: numeric, month: numeric, day: numeric, hour: numeric, minute: numeric } as const;

@@ -5,9 +5,9 @@ import { HapaxError } from "../errors.js";
 import { utf8Of } from "../formats/bytes.js";
 import { type TimeInput, toUnixMs } from "../formats/time.js";
 import { invalidOption, toChoice, toInteger } from "../options.js";
-import { Calendar, type DateDigits, type DateToken, dayOf, FISCAL_TOKENS } from "./calendar.js";
+import { Calendar, type DateDigits, type DateToken, FISCAL_TOKENS } from "./calendar.js";
 import { normalizeParts, type PartRules, type PartValues, readParts } from "./parts.js";
-import { periodOf, periodShown, RESETS, type Reset, readFiscalYearStart, TOKENS_NEEDED } from "./periods.js";
+import { periodShown, RESETS, type Reset, readFiscalYearStart, TOKENS_NEEDED } from "./periods.js";
 import { type ParsedSerial, Template } from "./template.js";
 
 export { checkLikelySlips } from "./pattern.js";
@@ -173,10 +173,8 @@ export class Pattern {
     if (this.#last?.digits !== digits) {
       const { reset, fiscalYearStart } = this.definition;
       const shown = this.#shown.map((name) => [name, Number(digits[name])]);
-      const dateText = reset
-        ? (periodShown(Object.fromEntries(shown), reset, fiscalYearStart) as string)
-        : this.#shown.map((name) => digits[name]).join("");
-      this.#last = { digits, dateText, period: periodOf(dayOf(digits), this.reset, fiscalYearStart) };
+      const period = periodShown(Object.fromEntries(shown), this.reset, fiscalYearStart) as string;
+      this.#last = { digits, period, dateText: reset ? period : this.#shown.map((name) => digits[name]).join("") };
     }
     return this.#last;
   }

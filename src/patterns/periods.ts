@@ -64,6 +64,9 @@ export function periodShown(date: ShownDate, reset: Reset, fiscalYearStart = "01
   if (reset === "fiscal-year" && fiscalYear !== undefined) return of(Date.UTC(fiscalYear, firstMonth - 1, firstDay));
   if (reset === "week" && GGGG !== undefined && WW !== undefined)
     return of(Date.UTC(GGGG, 0, 4) + (WW - 1) * 7 * DAY_MS);
+  // Both ends of that month have one text, and so one count: that of the month in which the fiscal year begins.
+  if (reset === "month" && year === undefined && fiscalYear !== undefined && MM !== undefined)
+    return of(Date.UTC(fiscalYear + Number(MM < firstMonth), MM - 1));
   const isEnough =
     reset === "year" ||
     (reset === "fiscal-year" && (isPlaced || isCalendarYear)) ||

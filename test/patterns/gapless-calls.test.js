@@ -51,3 +51,16 @@ test.each(["2026-03-31", "2026/03/31", "31 Mar 2026"])("%s is not before an inst
   }
   expect(await series.audit(db, { table: "invoices", column: "number" })).toEqual([]);
 });
+
+test("a month that the text shows has its own count, though the fiscal year begins in the middle of one", async () => {
+  const { db } = await openShop();
+  const series = gapless("bills", { pattern: "{fy}-{fy+1}/{MM}/{seq:4}", timeZone: "UTC", fiscalYearStart: "04-16" });
+  const times = ["2026-04-15", "2026-04-16", "2026-05-01", "2026-06-01", "2027-03-01", "2027-04-15", "2027-04-16"];
+  const numbers = await series.issueMany(
+    db,
+    times.map((time) => ({ time })),
+  );
+  expect(numbers.map(({ text }) => text).join(" ")).toBe(
+    "25-26/04/0001 26-27/04/0001 26-27/05/0001 26-27/06/0001 26-27/03/0001 26-27/04/0002 27-28/04/0001",
+  );
+});

@@ -69,7 +69,6 @@ test.each([
   [{ pattern: "{GGGG}{WW}{seq:3}", reset: "year" }, "does not show which year"],
   [{ pattern: "{yyyy}{MM}{seq:3}", reset: "week" }, "does not show which week"],
   [{ pattern: "{yyyy}{MM}{seq:3}", reset: "fiscal-year", fiscalYearStart: "04-06" }, "which fiscal year"],
-  [{ pattern: "{FY}{MM}{seq:3}", reset: "month", fiscalYearStart: "04-06" }, "which month"],
   [{ pattern: "{yyyy}{seq:3}", reset: "fiscal-year" }, "fiscalYearStart"],
   [{ pattern: "{yyyy}{seq:3}", fiscalYearStart: "04-01" }, "add {FY}"],
   [{ pattern: "{FY}{seq:3}", fiscalYearStart: "02-29" }, "every year has"],
