@@ -1,8 +1,9 @@
 import type { Command } from "commander";
+import { HapaxError } from "../errors.js";
 import { KINDS } from "../issuing/index.js";
 import { snowflakeMigration } from "../sql/migration.js";
 import { addFlags, readFlags } from "./kind-flags.js";
-import { say, write } from "./output.js";
+import { write } from "./output.js";
 
 export function addSnowflake(sql: Command): void {
   const specs = KINDS.snowflake.options.filter(({ name, role }) =>
@@ -20,9 +21,10 @@ export function addSnowflake(sql: Command): void {
     .option("--function <name>", "makes hapax.<name>_next() and the others (default: the generator's name)")
     .action(async (name: string, flags: { prefix?: string; function?: string }) => {
       const { prefix } = flags;
-      await write(await snowflakeMigration(name, { ...readFlags(flags, specs), prefix, function: flags.function }));
       if (prefix === undefined && /[?&]prefix=/.test(process.env.HAPAX_STORE ?? "")) {
-        say("hapax: HAPAX_STORE has a prefix, and this SQL is for no prefix: another ID space. Add --prefix.");
+        const problem = "HAPAX_STORE has a prefix, and SQL without one would issue from another ID space";
+        throw new HapaxError("INVALID_OPTION", `${problem}. Add --prefix, or unset the variable.`);
       }
+      await write(await snowflakeMigration(name, { ...readFlags(flags, specs), prefix, function: flags.function }));
     });
 }

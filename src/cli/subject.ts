@@ -3,8 +3,9 @@ import { type Command, Option } from "commander";
 import { entryOf } from "../admin/entry.js";
 import type { Subject } from "../formats/inspection/subject.js";
 import { isLayoutName, resolveLayout } from "../formats/layout.js";
-import { toFormat } from "../formats/table.js";
-import { subjectOfGenerator } from "../issuing/index.js";
+import { isFormatName } from "../formats/names.js";
+import { formatNames, toFormat } from "../formats/table.js";
+import { readEntry, subjectOfGenerator } from "../issuing/index.js";
 import { refuseOtherFlags, warnOfIdleStore } from "./other-flags.js";
 import { addStoreFlag, type StoreFlags, withStore } from "./store.js";
 
@@ -55,4 +56,13 @@ async function storedSubject(name: string, flags: StoreFlags): Promise<Subject> 
     entryOf(registry, name),
   );
   return subjectOfGenerator(name, definition);
+}
+
+/** A format that is later than the reserved names gives way to a stored generator, so the store has to be asked. */
+export async function meansFormat(name: string, flags: StoreFlags): Promise<boolean> {
+  if (isFormatName(name)) return true;
+  if (!formatNames().includes(name)) return false;
+  return withStore(flags, (registry) =>
+    registry.run(undefined, async () => !(await readEntry(registry.context.records, name))),
+  );
 }

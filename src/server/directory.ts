@@ -66,7 +66,10 @@ export class Directory {
     const refusal = this.#refusals.get(name);
     if (refusal && performance.now() < refusal.until) throw refusal.error;
     try {
-      const mayRead = this.#registry.issuers.has(name) || builtInKind(name) !== undefined || this.#spendRead();
+      // A declaration is judged alone. Beside the empty one that opens the name, its refusal would go unseen.
+      const declared = this.#registry.issuers.get(name);
+      if (declared) await this.#registry.run(undefined, () => declared.pin.current());
+      const mayRead = declared !== undefined || builtInKind(name) !== undefined || this.#spendRead();
       if (!mayRead && !(await this.#sharedListing()).has(name)) throw unknownGenerator(name);
       const served = new Served(name, await this.#registry.open(name));
       this.known.set(name, served);

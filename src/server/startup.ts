@@ -27,7 +27,7 @@ export async function declareGenerators(registry: Registry, { settings, placeOf,
 }
 
 /** Waits for the store for as long as it takes, and throws what waiting cannot mend. */
-export async function prepare(service: Service, { settings }: Config, signal: AbortSignal): Promise<void> {
+export async function prepare(service: Service, { settings, placeOf }: Config, signal: AbortSignal): Promise<void> {
   const { registry, directory, log } = service;
   await persist(service, signal, () => registry.context.records.open());
   // A store that has moved, or a witness that is wrong or missing, would fail every request.
@@ -45,7 +45,8 @@ export async function prepare(service: Service, { settings }: Config, signal: Ab
   const tryOnce = async (name: string): Promise<void> => {
     const error = await reserve(name).catch(asHapaxError);
     if (!error || signal.aborted) return;
-    if (!error.retryable && error.code !== "EXHAUSTED" && error.code !== "SEALED") throw error;
+    if (!error.retryable && error.code !== "EXHAUSTED" && error.code !== "SEALED")
+      throw new HapaxError(error.code, `${placeOf(["generators", name])}: ${error.message}`);
     // One generator that has nothing to give, or whose counter is away, must not keep the others from being served.
     void persist(service, signal, () => reserve(name)).catch(({ code, message }: HapaxError) => {
       if (code !== "CLOSED") log.error({ generator: name, code }, message);

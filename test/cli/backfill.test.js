@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readTable } from "../../src/cli/backfill/table.js";
 import { TimeReader } from "../../src/cli/backfill/times.js";
+import { decode } from "../../src/formats/decode.js";
 import { hapax, temporaryFolder } from "../support/command.js";
 import { withCode } from "../support/stage.js";
 
@@ -20,6 +21,11 @@ test.each([
   ["2020-03-01 10:00:00+05:30", "2020-03-01T04:30:00.000Z"],
   ["2020-03-01T10:00:00-0800", "2020-03-01T18:00:00.000Z"],
   ["2020-03-01 10:00:00 UTC", "2020-03-01T10:00:00.000Z"],
+  ["2015-06-22 01:48:14.928 +0000 UTC", "2015-06-22T01:48:14.928Z"],
+  ["Thu Jun 02 2016 00:00:00 GMT+0200 (CEST)", "2016-06-01T22:00:00.000Z"],
+  ["Wed Oct 10 20:19:24 +0000 2018", "2018-10-10T20:19:24.000Z"],
+  ["Sun, 01 Mar 2020 10:00:00 GMT", "2020-03-01T10:00:00.000Z"],
+  ["2020-03-01T10:00:00,5Z", "2020-03-01T10:00:00.500Z"],
   ["1583056800000", "2020-03-01T10:00:00.000Z"],
   ["2020-03-01 10:00:00", "2020-03-01T09:00:00.000Z"],
   ["2020-07-01", "2020-06-30T22:00:00.000Z"],
@@ -28,12 +34,12 @@ test.each([
   ["Jul 1, 2020, 12:30:00 PM", "2020-07-01T10:30:00.000Z"],
   ["2020-03-29 03:00:00", "2020-03-29T01:00:00.000Z"],
 ])("%s in Berlin is %s", (text, expected) => {
-  const reader = new TimeReader("Europe/Berlin", "dmy");
+  const reader = new TimeReader({ timeZone: "Europe/Berlin", dateOrder: "dmy" });
   expect([new Date(reader.read(text)).toISOString(), reader.doubtful]).toEqual([expected, 0]);
 });
 
 test("an hour that is repeated or skipped is read as from before the change, and counted", () => {
-  const reader = new TimeReader("Europe/Berlin");
+  const reader = new TimeReader({ timeZone: "Europe/Berlin" });
   const read = ["2020-10-25 02:30", "2020-03-29 02:30"].map((text) => new Date(reader.read(text)).toISOString());
   expect([read, reader.doubtful]).toEqual([["2020-10-25T00:30:00.000Z", "2020-03-29T01:30:00.000Z"], 2]);
 });
@@ -44,9 +50,9 @@ test.each([
   ["01/02/2020 10:00Z", "--date-order"],
   ["1/2/20 10:00Z", "four digits"],
   ["2020-02-30 10:00Z", "a real date"],
-  ["0000-00-00 00:00:00Z", "a real date"],
+  ["0000-00-00 00:00:00", "--missing-time"],
   ["2020-03-01 10:00:00 PST", "a real date"],
-  ["2020-03-01 24:30Z", "no day has"],
+  ["2020-03-01 24:30Z", "a real date"],
   ["2020-03-01 10:00-17:30", "no zone has"],
   ["1583056800", "Unix ms"],
   ["43891.4166", "Unix ms"],
@@ -60,14 +66,17 @@ test.each([
   ["CSV with a quoted line break", 'id,note,at\n1,"a,\n""b""",T1\n2,,T2\n'],
   ["a spreadsheet's, with a title", 'sep=;\r\nPosts, 2020\r\n\r\nid;note;"AT"\r\n1;a,b;"T1"\r\n;;\r\n2;c;T2'],
   ["mysql --batch", 'id\tnote\tat\n1\t"open\tT1\n2\tNULL\tT2\n'],
+  ["psql's text, in which one cell opens a quote and a later one closes it", '1\t"a\tT1\n2\tb, 6"\tT2\n', "3"],
+  ["the same with bars", 'id|note|at\n1|"a|T1\n2|b"|T2\n'],
+  ["a spreadsheet's with tabs, and a quoted line break", 'id\tnote\tat\n1\t"a\nb"\tT1\n2\t\t"T2"\n'],
   ["psql's own table", " id | at \n----+----\n  1 | T1\n  2 | T2\n(2 rows)\n\n"],
   ["mysql's own table", "+----+----+\n| id | at |\n+----+----+\n|  1 | T1 |\n|  2 | T2 |\n+----+----+\n"],
   ["one column", "at\rT1\rT2\r"],
   ["psql's copy, with no header", "1\tT1\n2\tT2\n", "2"],
 ])("the rows of %s are found", (_, text, column = "at") => {
   const found = [];
-  const { ends } = readTable(text, [column], ([time], row) => (found[row] = time));
-  expect([found, ends.length]).toEqual([["T1", "T2"], 2]);
+  readTable(text, [column], ([time]) => found.push(time));
+  expect(found).toEqual(["T1", "T2"]);
 });
 
 test.each([
@@ -116,3 +125,33 @@ test("a field for each call comes from a column", async () => {
   expect(lines.slice(1).map((line) => BigInt(line.split(",")[2]) % 256n)).toEqual([37n, 255n]);
   expect((await backfill("db,at\n256,2021-01-01 10:00Z\n", ...flags)).stderr).toMatch(/line 2: .*0 to 255/);
 });
+
+test("Unix seconds and a time for rows that have none are given by flags", async () => {
+  const { backfill } = await created();
+  const input = "1583056800\n1583056800.007\n0000-00-00 00:00:00\nNULL\n";
+  const { lines } = await backfill(input, "--unix-seconds", "--missing-time", "2015-01-01T00:00Z");
+  expect(lines.map((line) => timeOf(line.split("\t")[1]))).toEqual([
+    ...["2020-03-01T10:00:00.000Z", "2020-03-01T10:00:00.007Z"],
+    ...["2015-01-01T00:00:00.000Z", "2015-01-01T00:00:00.000Z"],
+  ]);
+  expect((await backfill("1583056800000", "--unix-seconds")).code).toBe(2);
+});
+
+test("a format gives each row an ID of its time, with no store", async () => {
+  const input = "at\n2020-03-01 10:00Z\n2020-03-01 10:00Z\n1999-01-01 00:00Z\n";
+  const run = (...args) => hapax(["backfill", ...args, "--column", "at"], { input });
+  const ids = (await run("uuidv7")).lines.slice(1).map((line) => line.split(",")[1]);
+  expect(ids.map((id) => decode(id, "uuidv7").unixMs)).toEqual([1583056800000, 1583056800000, 915148800000]);
+  expect(new Set(ids).size).toBe(3);
+  expect((await run("typeid", "--prefix", "post")).lines[1]).toMatch(/,post_\w{26}$/);
+  expect(await run("ksuid")).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("line 4") });
+  expect((await run("nanoid")).stderr).toMatch(/or one of .*uuidv7/);
+});
+
+test("the row after the ten millionth is refused where it stands", async () => {
+  const { stderr } = await hapax(["backfill", "uuidv7", "--missing-time", "2020-01-01T00:00Z"], {
+    input: "\\N\n".repeat(10_000_100),
+    nodeFlags: ["--max-old-space-size=512"],
+  });
+  expect(stderr).toMatch(/line 10000001: .*over 10,000,000 rows/);
+}, 120_000);

@@ -155,10 +155,10 @@ test("new streams in a small heap, and ends quietly on a closed pipe", async () 
 
 describeUnless(skipReason("script", findProgram("script")), "on a terminal", () => {
   test("new shows its progress on standard error", () => {
-    const line = `"${process.execPath}" "${COMMAND}" new snowflake -n 6000000 > /dev/null`;
+    const line = `"${process.execPath}" "${COMMAND}" new snowflake -n 600000 > /dev/null`;
     const env = { PATH: process.env.PATH, XDG_STATE_HOME: temporaryFolder() };
     expect(spawnSync("script", ["-qec", line, "/dev/null"], { env }).stdout.toString()).toMatch(
-      / of 6,000,000 \(\d+%\)/,
+      /making 600,000 IDs: [\d,]+/,
     );
   });
 });

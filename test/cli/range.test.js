@@ -43,7 +43,6 @@ test.each([
 test.each([
   [["--format", "baidu"], /range is empty/],
   [["--format", "typeid"], /without a prefix/],
-  [["--format", "ulid", "--from", "1748736000"], /Unix ms, not as seconds .* 1970-01-21/],
 ])("%j is answered, with a warning", async (args, warning) => {
   const { code, lines, stderr } = await range(...args);
   expect([code, lines.length, stderr]).toEqual([0, 2, expect.stringMatching(warning)]);
@@ -77,6 +76,7 @@ test.each([
   [["--format", "int63", "--to", "2026-01-01T00:00"], /with its offset/],
   [["--format", "int63", "--prefix", "user"], /does not apply/],
   [["--format", "twitter", "--field", "datacenter"], /a name and a value/],
+  [["--format", "ulid", "--from", "1748736000"], /as Unix ms that is 1970-01-21/],
   [["--format", "int63", "--sql", "a..b"], /give a name such as id/],
   [["--format", "int63", "--sql", "id\n--"], /printable/],
 ])("%j is a usage error", async (args, message) => {

@@ -165,6 +165,27 @@ describe("Inspect", () => {
     await textOf(region("Inspect")).toContain("readings, likeliest first");
   });
 
+  test("keeps only the IDs in the address, and reads them from there as it did", async () => {
+    const { page } = await open(server.url);
+    const shown = () => page.locator(".reading summary").allInnerTexts();
+    for (const [line, count] of [
+      ["ann@shop.example pw hunter2 order=01ARZ3NDEKTSV4RRFFQ69G5FAV tweet_id=1445078208190291968", 2],
+      ["https://discord.com/channels/@me/175928847299117063?pw=hunter2", 1],
+      ["hunter2 saw https://x.com/ann/status/20 and https://instagram.com/p/BHx4kQ/", 2],
+      ['{ pw: "hunter2", _id: BinData(3, "w3ywefIifwGPOQcMDNzEmA==") }', 1],
+      ["hunter2 is no ID", 0],
+    ]) {
+      await paste(page, line);
+      const ids = async () => new Set(await page.locator(".reading summary code").allInnerTexts()).size;
+      await eventually(ids).toBe(count);
+      expect(await page.getByRole("textbox", { name: "ID", exact: true }).inputValue()).toBe(line);
+      expect(page.url()).not.toMatch(/hunter2|ann/);
+      const before = await shown();
+      await page.reload();
+      await eventually(shown).toEqual(before);
+    }
+  });
+
   test("says what is wrong with its input, as text, and offers examples when it has none", async () => {
     const { page, region } = await open(server.url);
     for (const [input, message] of [

@@ -20,11 +20,11 @@ describe("hapax sql snowflake", () => {
     expect(stdout).not.toMatch(/[?%]/);
   });
 
-  test("warns when the store's URL has a prefix and the SQL has none", async () => {
-    const { stderr } = await hapax(["sql", "snowflake", "app"], {
+  test("prints nothing when the store's URL has a prefix and the SQL would have none", async () => {
+    const { code, stdout, stderr } = await hapax(["sql", "snowflake", "app"], {
       env: { HAPAX_STORE: "postgres://db/shop?prefix=a" },
     });
-    expect(stderr).toMatch(/another ID space. Add --prefix/);
+    expect([code, stdout, stderr]).toEqual([2, "", expect.stringMatching(/another ID space. Add --prefix/)]);
   });
 
   test.for([

@@ -1,93 +1,108 @@
 // Times as databases and spreadsheets write them. Nothing that could be read in two ways is read in silence.
-import { toUnixMs } from "../../formats/time.js";
+import { DateTime, IANAZone, type TokenParser } from "luxon";
 import { invalidOption } from "../../options.js";
-import { Calendar, DAY_MS, dayOf } from "../../patterns/calendar.js";
+import { DAY_MS } from "../../patterns/calendar.js";
 
-export type DateOrder = "dmy" | "mdy";
+export interface TimeFlags {
+  timeZone?: string;
+  dateOrder?: "dmy" | "mdy";
+  unixSeconds?: boolean;
+  missingTime?: string;
+}
 
-const DAY_AND_MONTH = /^(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?!\d)/;
-/** A date, and perhaps a time of day with a zone. */
-const CLOCK =
-  /^(.*?)(?:,?[T ] *(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s?([AP]M)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?$/i;
-const HOUR_MS = 3_600_000;
+// In Luxon's tokens, for text as `tidy` leaves it.
+const DATES = [
+  ...["yyyy-M-d", "yyyy/M/d", "yyyy.M.d", "d-MMM-yyyy", "d MMM yyyy", "d MMMM yyyy", "MMM d yyyy", "MMMM d yyyy"],
+  ...["EEE MMM d yyyy", "EEE d MMM yyyy"],
+];
+const DATES_BY_ORDER = { dmy: ["d/M/yyyy", "d.M.yyyy", "d-M-yyyy"], mdy: ["M/d/yyyy", "M.d.yyyy", "M-d-yyyy"] };
+const CLOCKS = ["H:mm:ss", "H:mm:ss.u", "H:mm", "h:mm:ssa", "h:mm:ss.ua", "h:mma"];
+const OFFSETS = ["ZZ", "ZZZ", ""];
+const TWITTER = "EEE MMM d H:mm:ssZZZ yyyy";
+
+const LOCALE = "en-US";
+const MISSING = /^(?:|\\N|NULL|0000-00-00.*)$/i;
 const MINUTE_MS = 60_000;
+const MAX_OFFSET_MINUTES = 16 * 60;
+
+/** Takes out what says nothing: commas, spaces, and the name of a zone beside its offset. */
+function tidy(text: string): string {
+  return text
+    .replace(/(?<=[+-]\d{4}) (?:[A-Z]{2,5}|[+-]\d+|\(.*\))$|\s*(?:GMT|UTC)(?=[+-])|\s+(?=[+-]\d|[AP]M\b)/gi, "")
+    .replace(/\s*(?:Z|UTC|GMT)$/i, "+00")
+    .replace(/(?<=\d)T|,?\s+/gi, " ")
+    .replace(",", ".");
+}
 
 export class TimeReader {
   /** How many times fell in an hour that the zone's clocks skip or repeat. */
   doubtful = 0;
-  readonly #calendar: Calendar | undefined;
-  readonly #order: DateOrder | undefined;
-  readonly #days = new Map<string, number>();
+  readonly #flags: TimeFlags;
+  readonly #zone: IANAZone | undefined;
+  readonly #missingMs: number | undefined;
+  /** The last that fitted comes first. */
+  readonly #formats: { format: string; parser?: TokenParser }[];
   readonly #offsets = new Map<number, number>();
 
-  constructor(timeZone: string | undefined, order: DateOrder | undefined) {
-    this.#calendar = timeZone === undefined ? undefined : new Calendar(timeZone);
-    this.#order = order;
+  constructor(flags: TimeFlags = {}) {
+    const { timeZone, dateOrder, missingTime } = flags;
+    this.#flags = flags;
+    this.#zone = timeZone === undefined ? undefined : IANAZone.create(timeZone);
+    if (this.#zone?.isValid === false)
+      throw invalidOption("--time-zone", timeZone, "give an IANA name, such as Europe/Berlin or UTC.");
+    const dates = [...DATES, ...(dateOrder ? DATES_BY_ORDER[dateOrder] : [])];
+    const clocks = ["", ...CLOCKS.flatMap((clock) => OFFSETS.map((offset) => ` ${clock}${offset}`))];
+    const formats = [...dates.flatMap((date) => clocks.map((clock) => date + clock)), TWITTER];
+    this.#formats = formats.map((format) => ({ format }));
+    this.#missingMs = missingTime === undefined ? undefined : this.read(missingTime, "--missing-time");
   }
 
   /** In Unix ms. */
-  read(text: string): number {
-    const refuse = (fix: string): Error => invalidOption("The time", text, fix);
-    if (/^\d{12,13}$/.test(text)) return Number(text);
-    if (/^(|\\N|NULL)$/i.test(text)) throw refuse("every row needs one. Fill it in, or leave the row out.");
-    if (/^[\d+-]*[.,]?[\dE+]*$/i.test(text) && !/\d-/.test(text))
-      throw refuse("a number must be Unix ms. Export it as a date and time.");
-    const [, date = "", hour = "0", minute = "0", second = "0", fraction = "", half, zone] = CLOCK.exec(text) ?? [];
-    const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
-    if (Number(hour) > (half ? 12 : 23) || Number(minute) > 59 || Number(second) > 59)
-      throw refuse("no day has that time.");
-    const ms = Number(fraction.padEnd(3, "0").slice(0, 3));
-    const wallMs =
-      this.#dayOf(date, refuse) + hours * HOUR_MS + Number(minute) * MINUTE_MS + Number(second) * 1000 + ms;
-    if (zone !== undefined) return wallMs - offsetOf(zone, refuse);
-    if (!this.#calendar) throw refuse("it has no offset. Say where it is from, as with --time-zone UTC.");
-    return this.#inZone(wallMs);
-  }
-
-  #dayOf(date: string, refuse: (fix: string) => Error): number {
-    let day = this.#days.get(date);
-    if (day !== undefined) return day;
-    const [typed, one, other, year] = DAY_AND_MONTH.exec(date) ?? [];
-    if (typed === date && !this.#order)
-      throw refuse("the order of day and month is ambiguous. Give --date-order dmy or mdy.");
-    const iso = typed !== date ? date : this.#order === "dmy" ? `${year}-${other}-${one}` : `${year}-${one}-${other}`;
-    try {
-      day = /^-?\d+$/.test(iso) ? Number.NaN : toUnixMs("The date", iso);
-    } catch {
-      // Refused below.
+  read(text: string, what = "The time"): number {
+    const { unixSeconds, dateOrder } = this.#flags;
+    const refuse = (fix: string): Error => invalidOption(what, text, fix);
+    if (MISSING.test(text)) {
+      if (this.#missingMs !== undefined) return this.#missingMs;
+      throw refuse("every row needs one. Fill it in, or give such rows a time with --missing-time.");
     }
-    if (day === undefined || day % DAY_MS !== 0)
-      throw refuse("give a real date with a year of four digits, such as 2024-01-31 08:00:00+01.");
-    this.#days.set(date, day);
-    return day;
+    if (unixSeconds && /^\d{9,10}(?:\.\d+)?$/.test(text)) return Math.floor(Number(`${text}e3`));
+    if (!unixSeconds && /^\d{12,13}$/.test(text)) return Number(text);
+    if (/^\d+(?:[.,]\d+)?(?:E\+?\d+)?$/i.test(text))
+      throw refuse("a number must be Unix ms, or seconds with --unix-seconds. Export any other as a date and time.");
+    const { time, hasOffset } = this.#parse(tidy(text)) ?? {};
+    if (!time && !dateOrder && /^\d\d?[-/.]\d\d?[-/.]\d{4}/.test(text))
+      throw refuse("the order of day and month is ambiguous. Give --date-order dmy or mdy.");
+    if (!time) throw refuse("give a real date with a year of four digits, such as 2024-01-31 08:00:00+01.");
+    if (Math.abs(time.offset) >= MAX_OFFSET_MINUTES) throw refuse("no zone has that offset.");
+    if (hasOffset) return time.toMillis();
+    if (!this.#zone) throw refuse("it has no offset. Say where it is from, as with --time-zone UTC.");
+    return this.#inZone(this.#zone, time.toMillis());
   }
 
-  /** In an hour that is skipped or repeated, it goes by the offset from before the change. */
-  #inZone(wallMs: number): number {
+  #parse(text: string): { time: DateTime; hasOffset: boolean } | undefined {
+    for (const [index, entry] of this.#formats.entries()) {
+      entry.parser ??= DateTime.buildFormatParser(entry.format, { locale: LOCALE });
+      const time = DateTime.fromFormatParser(text, entry.parser, { locale: LOCALE, zone: "utc", setZone: true });
+      if (!time.isValid) continue;
+      if (index > 0) this.#formats.unshift(...this.#formats.splice(index, 1));
+      return { time, hasOffset: entry.format.includes("Z") };
+    }
+    return undefined;
+  }
+
+  /** In an hour that is skipped or repeated, it goes by the offset from before the change. Luxon goes by today's. */
+  #inZone(zone: IANAZone, wallMs: number): number {
     const day = Math.floor(wallMs / DAY_MS);
-    const [before, after] = [this.#offsetOnDay(day - 1), this.#offsetOnDay(day + 2)];
-    if (before === after) return wallMs - before;
-    const fitting = [before, after].filter((offset) => this.#offsetAt(wallMs - offset) === offset);
+    const [before, after] = [this.#offsetOnDay(zone, day - 1), this.#offsetOnDay(zone, day + 2)];
+    const fits = (offset: number): boolean => zone.offset(wallMs - offset * MINUTE_MS) === offset;
+    const fitting = before === after ? [before] : [before, after].filter(fits);
     if (fitting.length !== 1) this.doubtful++;
-    return wallMs - (fitting[0] ?? before);
+    return wallMs - Math.round((fitting[0] ?? before) * MINUTE_MS);
   }
 
-  #offsetOnDay(day: number): number {
-    const offset = this.#offsets.get(day) ?? this.#offsetAt(day * DAY_MS);
+  #offsetOnDay(zone: IANAZone, day: number): number {
+    const offset = this.#offsets.get(day) ?? zone.offset(day * DAY_MS);
     this.#offsets.set(day, offset);
     return offset;
   }
-
-  #offsetAt(unixMs: number): number {
-    const digits = (this.#calendar as Calendar).read(unixMs);
-    return (
-      dayOf(digits) + Number(digits.HH) * HOUR_MS + (Number(digits.mm) - Math.floor(unixMs / MINUTE_MS)) * MINUTE_MS
-    );
-  }
-}
-
-function offsetOf(zone: string, refuse: (fix: string) => Error): number {
-  const [, sign, hours = "0", minutes = "0"] = /^([+-])(\d\d):?(\d\d)?$/.exec(zone) ?? [];
-  if (Number(hours) > 15 || Number(minutes) > 59) throw refuse("no zone has that offset.");
-  return (sign === "-" ? -1 : 1) * (Number(hours) * HOUR_MS + Number(minutes) * MINUTE_MS);
 }

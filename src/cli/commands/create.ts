@@ -24,7 +24,7 @@ export function register(program: Command): void {
         say(
           `${result.replaced ? "Replaced" : result.created ? "Created" : "The store has"} the ${kind} generator ${name}: ${text}.`,
         );
-        if (result.replaced) say("Restart every process that has read the old definition, and stop any of 0.1.0.");
+        if (result.replaced) say("Restart every process that has read the old definition.");
       });
   }
 }

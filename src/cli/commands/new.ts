@@ -3,7 +3,7 @@ import { entryOf } from "../../admin/entry.js";
 import { HapaxError } from "../../errors.js";
 import { isLayoutName } from "../../formats/layout.js";
 import { isFormatName } from "../../formats/names.js";
-import { formatNames, formatsWith, statelessGenerator, toFormat } from "../../formats/table.js";
+import { formatsWith, statelessGenerator, toFormat } from "../../formats/table.js";
 import {
   kindNamed,
   namesOf,
@@ -11,14 +11,14 @@ import {
   optionsOfAll,
   particularsOf,
   type Registry,
-  readEntry,
 } from "../../issuing/index.js";
 import { invalidOption, toInteger } from "../../options.js";
 import { addFlags, attributeOf, readFlags } from "../kind-flags.js";
 import { flagOf, refuseOtherFlags, warnOfIdleStore } from "../other-flags.js";
 import { write } from "../output.js";
-import { progressOf } from "../progress.js";
+import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
+import { meansFormat } from "../subject.js";
 
 interface Flags extends StoreFlags {
   count?: string;
@@ -73,26 +73,14 @@ export function register(program: Command): void {
     });
 }
 
-/** A format that is later than the reserved names gives way to a stored generator, so the store has to be asked. */
-async function meansFormat(name: string, flags: Flags): Promise<boolean> {
-  if (isFormatName(name)) return true;
-  if (!formatNames().includes(name)) return false;
-  return withStore(flags, (registry) =>
-    registry.run(undefined, async () => !(await readEntry(registry.context.records, name))),
-  );
-}
-
-async function print(count: number, take: Take, { json }: Flags): Promise<void> {
-  const progress = progressOf(count);
-  try {
+function print(count: number, take: Take, { json }: Flags): Promise<void> {
+  return withCount(async (showCount) => {
     for (let done = 0; done < count; done += BATCH) {
       const ids = await take(Math.min(BATCH, count - done));
       await write(`${(json ? ids.map((id) => JSON.stringify(id)) : ids).join("\n")}\n`);
-      progress.show(done + ids.length);
+      showCount(done + ids.length, `making ${count.toLocaleString("en-US")} IDs`);
     }
-  } finally {
-    progress.clear();
-  }
+  }, true);
 }
 
 function formatTake(name: string, count: number, flags: Flags): Take {

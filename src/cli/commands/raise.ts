@@ -38,11 +38,11 @@ export function register(program: Command): void {
     .option("--json", "print JSON");
   addStoreFlag(addScopeFlag(command))
     .addHelpText("after", HELP)
-    .action(async (name: string, { store, json, ...target }: Flags) => {
+    .action(async (name: string, { store, witness, acknowledge, json, ...target }: Flags) => {
       if ((target.to ?? target.above) === undefined) {
         throw new HapaxError("INVALID_OPTION", "Say how far to raise it, with --to or --above.");
       }
-      const { message, ...result } = await withStore({ store }, async (registry) => {
+      const { message, ...result } = await withStore({ store, witness, acknowledge }, async (registry) => {
         const { skipped = 0n, left = 0n } = (canAsk() && (await jumpOf(registry, name, target))) || {};
         if (skipped * 2n > left)
           await confirm(`This skips ${skipped} of the ${left} values that ${name} has left, for good.`);

@@ -56,6 +56,14 @@ export function register(program: Command): void {
 
 function rangeOf(subject: Subject | undefined, flags: Flags): IdRange<bigint | string> {
   const span = { from: flags.from, to: flags.to };
+  for (const [end, time] of Object.entries(span)) {
+    if (!/^[1-9]\d{3,10}$/.test(time)) continue;
+    throw invalidOption(
+      `--${end}`,
+      time,
+      `as Unix ms that is ${isoTime(Number(time))}. Give a date, such as 2025-01-31.`,
+    );
+  }
   if (subject === undefined) {
     throw new HapaxError("INVALID_OPTION", "Say which IDs are meant, with --format, --layout or --generator.");
   }
@@ -73,9 +81,7 @@ function rangeOf(subject: Subject | undefined, flags: Flags): IdRange<bigint | s
 
 /** Each of these gives bounds that are right as asked, and a query that finds nothing. */
 function warningsAbout({ gte, lt }: IdRange<bigint | string>, flags: Flags): string[] {
-  const warnings = [flags.from, flags.to]
-    .filter((time) => /^[1-9]\d{3,10}$/.test(time))
-    .map((time) => `${time} is read as Unix ms, not as seconds or a date: that is ${isoTime(Number(time))}.`);
+  const warnings = [];
   if (flags.format === "typeid" && flags.prefix === undefined) {
     warnings.push("these bounds are for TypeIDs without a prefix. Name one with --prefix.");
   }

@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { MAX_PASTED_LENGTH } from "../../formats/inspection/read.js";
 import { objectId } from "../../formats/objectid.js";
 import { formatNames } from "../../formats/table.js";
 import { typeId } from "../../formats/typeid.js";
@@ -15,6 +14,7 @@ import { Notice } from "../parts/notice.js";
 import { PageSection } from "../parts/section.js";
 import { ReadingCard } from "./reading-card.js";
 import { readableOf, readingsOf, type ShownReading } from "./readings.js";
+import { sharedTextOf } from "./shared-text.js";
 
 const EXAMPLES: Record<string, () => string> = {
   Snowflake: () => "175928847299117063",
@@ -25,21 +25,30 @@ const EXAMPLES: Record<string, () => string> = {
 };
 
 export function Inspect({ address, server }: { address: Address; server: Server }): JSX.Element {
-  const { id: text = "", as = "" } = address.values;
+  const { id = "", as = "" } = address.values;
+  // The address has only the IDs. All that was pasted stays here, until the address changes in another way.
+  const [pasted, setPasted] = useState({ text: "", id: "", arrivals: -1 });
+  const texts = pasted.id === id && pasted.arrivals === address.arrivals ? [pasted.text] : id.split("\n");
+  const text = texts.join(" ");
   const box = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState(text);
   const generators = readableOf(server.listing?.generators ?? []);
   const formats = formatNames().filter((name) => !generators.has(name));
   const isUnknown = as !== "" && !generators.has(as) && !formats.includes(as);
   const answer = useMemo(
-    () => (text.trim() === "" || isUnknown ? undefined : attempt(() => readingsOf(text, as, generators))),
+    () =>
+      text.trim() === "" || isUnknown
+        ? undefined
+        : attempt(() => texts.flatMap((each) => readingsOf(each, as, generators))),
     [text, as, JSON.stringify([...generators])],
   );
   const ask = (input: string, readAs: string): void => {
-    // One character past the limit is enough to be refused, and an address cannot hold any amount.
-    const id = input.slice(0, MAX_PASTED_LENGTH + 1);
-    setTyped(id);
-    address.go("inspect", { id: id || undefined, as: readAs || undefined });
+    const sharedAs = (name: string): string =>
+      sharedTextOf(input, (each) => attempt(() => readingsOf(each, name, generators)));
+    const shared = sharedAs(readAs) || sharedAs("");
+    setTyped(input);
+    setPasted({ text: input, id: shared, arrivals: address.arrivals });
+    address.go("inspect", { id: shared || undefined, as: readAs || undefined });
   };
 
   useLayoutEffect(() => {

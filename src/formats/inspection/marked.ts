@@ -54,5 +54,5 @@ export function markedTokensOf(line: string): Token[] {
       const known = read(text, line, index);
       return known ? [{ text, index, ...known }] : [];
     }),
-  );
+  ).sort((one, other) => one.index - other.index);
 }

@@ -57,7 +57,9 @@ export class SharedSnowflake {
     const snowflakes = await readSnowflakes(this.#service.registry.context.records);
     for (const { name: other } of snowflakes.filter((each) => each.name !== this.name && overlaps(each, own))) {
       const problem = `${show(other)} has the layout of ${show(this.name)} and some of its workers, so both can give one ID`;
-      const fix = "If their IDs will meet, use one generator for both, with --compat-generator.";
+      const fix = `If their IDs will meet, give --compat-generator ${other}.`;
+      if (!this.#isChosen)
+        throw new HapaxError("INVALID_OPTION", `${problem}. ${fix} If not, give --compat-generator ${this.name}.`);
       this.#service.log.warn({ generator: this.name, other }, `${problem}. ${fix}`);
     }
   }

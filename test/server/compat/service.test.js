@@ -133,13 +133,14 @@ describe("the shared generator", () => {
     expect((await snowflake.find()).issuer.pin.definition.workers).toBe("900-910");
   });
 
-  test("warns of another that could give the same IDs", async () => {
+  test("must be named if another could give the same IDs", async () => {
     const { registry, warnings, shared } = inProcess();
     await registry.create("snowflake", "app", { layout: "leaf", workers: "0-768" });
     await registry.create("snowflake", "below", { layout: "leaf", workers: "0-767" });
     await registry.create("snowflake", "newer", {});
     await registry.create("sequence", "orders", {});
-    await shared().announce();
+    await expect(shared().announce()).rejects.toThrow(/--compat-generator app.*--compat-generator compat/);
+    await shared("compat").announce();
     expect(warnings).toEqual([{ generator: "compat", other: "app" }]);
   });
 

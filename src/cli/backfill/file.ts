@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { HapaxError } from "../../errors.js";
 import { messageOf, show } from "../../text.js";
 import { say } from "../output.js";
@@ -6,13 +7,8 @@ import { say } from "../output.js";
 /** All of it is held at once, since every row is checked before any ID is reserved. */
 const MAX_BYTES = 500_000_000;
 
-export interface Source {
-  text: string;
-  /** In which the text goes out with its bytes as they were. UTF-16 goes out as UTF-8. */
-  encoding: "utf8" | "latin1";
-}
-
-export async function readSource(path: string | undefined): Promise<Source> {
+/** Its bytes, one a character, so that rows go out as they came in any encoding. After a byte-order mark, in UTF-8. */
+export async function readRowFile(path: string | undefined): Promise<string> {
   const isInput = path === undefined || path === "-";
   if (isInput && process.stdin.isTTY) say("Reading standard input. Ctrl-D ends it.");
   const chunks: Buffer[] = [];
@@ -32,12 +28,5 @@ export async function readSource(path: string | undefined): Promise<Source> {
       "The input is over 500 MB. Export only the key and the time, or give it in parts, the oldest first.",
     );
   const bytes = Buffer.concat(chunks);
-  const [first, second] = bytes;
-  const utf16 =
-    first === 0xff || (first && second === 0) ? "utf-16le" : first === 0xfe || first === 0 ? "utf-16be" : undefined;
-  try {
-    return { text: new TextDecoder(utf16 ?? "utf-8", { fatal: true }).decode(bytes), encoding: "utf8" };
-  } catch {
-    return { text: bytes.toString("latin1"), encoding: "latin1" };
-  }
+  return (getBOMEncoding(bytes) ? Buffer.from(legacyHookDecode(bytes)) : bytes).toString("latin1");
 }

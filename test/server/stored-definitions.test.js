@@ -1,0 +1,29 @@
+// A config entry beside what the store already has of its name.
+import { expect, test } from "vitest";
+import { hapax, temporaryFolder } from "../support/command.js";
+import { mount, serveForTest } from "./support.js";
+
+async function storeWith(kind, ...flags) {
+  const store = `sqlite:${temporaryFolder()}/ids.db`;
+  await hapax(["create", kind, "app", ...flags, "--store", store]);
+  return store;
+}
+
+test.each([
+  ["sequence", { kind: "sequence", step: 4 }, "step is 1, not 4"],
+  ["sequence", { kind: "sequence", order: "strict" }, 'not "strict"'],
+  ["sequence", { kind: "snowflake" }, "kind is sequence, not snowflake"],
+  ["snowflake", { kind: "snowflake", layout: "int53" }, 'layout is "int63", not "int53"'],
+  ["snowflake", { kind: "snowflake", fields: { datacenter: 1 } }, "datacenter"],
+])("over a stored %s, the entry %j ends the server with code 2", async (kind, app, difference) => {
+  const failure = await serveForTest({ store: await storeWith(kind), generators: { app } }).catch((error) => error);
+  expect(failure).toMatchObject({ exitCode: 2, message: expect.stringContaining(difference) });
+  expect(failure.message).toMatch(/config\.json:1:\d+: /);
+});
+
+test("a handler does not serve a name whose declaration the store refuses", async () => {
+  const { hapax: own, elsewhere, post } = mount();
+  await elsewhere.sequence("app").next();
+  own.sequence("app", { step: 4 });
+  expect((await post("/v1/ids/app")).body.error).toMatchObject({ code: "DEFINITION_MISMATCH" });
+});
