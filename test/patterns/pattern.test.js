@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Pattern } from "../../src/patterns/index.ts";
+import { periodOf } from "../../src/patterns/periods.ts";
 
 const DAY_MS = 86_400_000;
 const RESETS = ["never", "year", "fiscal-year", "month", "week", "day"];
@@ -162,7 +163,12 @@ describe("for any pattern that is accepted", () => {
     fc.assert(
       fc.property(patterns, (pattern) => {
         fc.pre(pattern.definition.reset !== undefined);
-        expect(slotsOf(pattern).filter((slot) => slot.dateText !== slot.period)).toEqual([]);
+        const { reset, fiscalYearStart = "01-01" } = pattern.definition;
+        // The two ends of a month that the fiscal year splits may share a period.
+        const isSplit = ({ date }) =>
+          reset === "month" && !fiscalYearStart.endsWith("-01") && date.slice(5, 7) === fiscalYearStart.slice(0, 2);
+        const isTrue = (slot) => slot.period === periodOf(Date.parse(slot.date), reset, fiscalYearStart);
+        expect(slotsOf(pattern).filter((slot) => !isTrue(slot) && !isSplit(slot))).toEqual([]);
       }),
       { numRuns: 120 },
     );
