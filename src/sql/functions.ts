@@ -35,6 +35,32 @@ export function makeWorkerFunction({ stem }: Plan, key: string): string {
 }
 
 /**
+ * All that a call needs of the records, or null if the worker is not held. It reads with its owner's rights, since the
+ * table also has the keys of codes, which no caller may see.
+ */
+export function stateFunction(plan: Plan): string {
+  const { stem, keys } = plan;
+  return `CREATE OR REPLACE FUNCTION ${stem}_state() RETURNS jsonb LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $state$
+DECLARE
+  named jsonb;
+  worker jsonb;
+BEGIN
+  SELECT value INTO named FROM hapax.records WHERE key = ${literal(keys.definition)};
+  SELECT value INTO worker FROM hapax.records WHERE key = ${stem}_worker();
+  RETURN CASE WHEN named IS NOT NULL AND ${isHeld(plan, "worker")}
+    THEN jsonb_build_object('format', named -> 'format', 'floor', named -> 'floor', 'seal', named -> 'seal') END;
+END
+$state$;
+GRANT EXECUTE ON FUNCTION ${stem}_state() TO PUBLIC;`;
+}
+
+/** The grant that a caller needs for the sequences, but for its role. */
+export function sequencesGrant({ stem }: Plan): string {
+  return `GRANT USAGE, UPDATE ON SEQUENCE ${stem}_counter, ${stem}_shift TO `;
+}
+
+/**
  * The records are read once for each transaction and tick, and a setting that ends with the transaction remembers the
  * tick. So a floor or a seal needs no command to know of this function, and holds wherever the clock stands.
  */
@@ -52,10 +78,9 @@ BEGIN
   END IF;
   DECLARE
     lowest bigint := ${clockTick(layout)};
-    named jsonb;
-    worker jsonb;
+    named jsonb := ${stem}_state();
   BEGIN
-    ${indent(2, readRecords(plan))}
+    ${indent(2, checkState(plan))}
 
     ${indent(2, catchUp(plan))}
   END;
@@ -81,13 +106,17 @@ function termsOf({
   };
 }
 
-/** Fails unless the function may issue, and lifts `lowest` above the floor. */
-function readRecords(plan: Plan): string {
-  const { name, stem, keys } = plan;
+/**
+ * Fails unless the function may issue, and lifts `lowest` above the floor. From PostgreSQL 18 on, the shift is null for
+ * a role that may not read it, as it is when it is unset.
+ */
+function checkState(plan: Plan): string {
+  const { name, stem } = plan;
   const lost = `${stem}_next() has no worker of "${name}": its records or its sequences are missing, as in a copy of the schema alone or during a restore. If no restore is under way, run its migration again.`;
-  return `SELECT value INTO named FROM hapax.records WHERE key = ${literal(keys.definition)};
-SELECT value INTO worker FROM hapax.records WHERE key = ${stem}_worker();
-IF shift IS NULL OR named IS NULL OR ${isHeld(plan, "worker")} IS NOT TRUE THEN
+  return `IF shift IS NULL OR named IS NULL THEN
+  IF NOT has_sequence_privilege('${stem}_shift', 'USAGE, SELECT') THEN
+    ${fail("STORE_DENIED", `This role may not use ${stem}_shift. Run: ${sequencesGrant(plan)}`, { sql: "quote_ident(current_user)" })}
+  END IF;
   ${fail("STORE_UNAVAILABLE", lost)}
 END IF;
 IF named -> 'format' IS DISTINCT FROM '1' THEN

@@ -11,6 +11,8 @@ import {
   LOCK_CLASS,
   makeWorkerFunction,
   nextFunction,
+  sequencesGrant,
+  stateFunction,
   timeFunction,
 } from "./functions.js";
 import { type Plan, planOf, type SqlOptions } from "./plan.js";
@@ -23,13 +25,14 @@ const RANDOM_TEXT = "replace(gen_random_uuid()::text, '-', '')";
 export async function snowflakeMigration(name: string, options: SqlOptions = {}): Promise<string> {
   const plan = await planOf(name, options);
   const { stem, layout } = plan;
-  const steps = [lockRecords, checkDefinition, findOwnWorker, checkWitness, takeWorker];
-  const blocks = [...steps, nextFunction, timeFunction, firstAtFunction].map((step) => indent(1, step(plan)));
+  const steps = [lockRecords, checkDefinition, findOwnWorker, checkWitness, passLostWorkers, takeWorker];
+  const blocks = [...steps, stateFunction, nextFunction, timeFunction, firstAtFunction].map((step) =>
+    indent(1, step(plan)),
+  );
   return `-- Hapax: the snowflake "${name}" as ${stem}_next(), for PostgreSQL 13 and later.
 -- Run it in the database that is the store. It may be run again. A role that calls the function needs:
 --   GRANT USAGE ON SCHEMA hapax TO the_role;
---   GRANT SELECT ON hapax.records TO the_role;
---   GRANT USAGE, UPDATE ON SEQUENCE ${stem}_counter, ${stem}_shift TO the_role;
+--   ${sequencesGrant(plan)}the_role;
 DO $hapax$
 DECLARE
   wanted jsonb := ${literal(JSON.stringify(plan.definition))};
@@ -39,9 +42,11 @@ DECLARE
   is_new boolean;
   is_wider boolean := false;
   is_held boolean := false;
+  advice text := 'Stop one, or widen --workers, and run this again.';
   first_worker bigint;
   next_worker bigint;
   worker_key text;
+  own_key text;
   worker_text text;
   worker jsonb;
   start_tick bigint;
@@ -112,28 +117,42 @@ first_worker := split_part(named #>> '{definition,workers}', '-', 1);
 next_worker := split_part(named #>> '{definition,workers}', '-', 2);${declaresWorkers ? widen : ""}`;
 }
 
+/** The bits of the worker that `worker_key` names. */
+function bitsOfKey({ keys }: Plan): string {
+  return `substr(worker_key, ${keys.workers.length + 1})::bigint`;
+}
+
+function hasSameFields(plan: Plan): string {
+  const { worker } = plan.layout;
+  const workerMask = worker ? ((1n << BigInt(worker.bits)) - 1n) << BigInt(worker.shift) : 0n;
+  return `(${bitsOfKey(plan)} & ~(${workerMask}::bigint) = ${plan.extraBits})`;
+}
+
 /** Only the sequences know how far a worker has got. So without them it is never used again, whatever its label. */
 function findOwnWorker(plan: Plan): string {
-  const { layout, stem, keys, extraBits } = plan;
-  const workerMask = layout.worker ? ((1n << BigInt(layout.worker.bits)) - 1n) << BigInt(layout.worker.shift) : 0n;
+  const { stem, keys } = plan;
   const fix = "Choose other names with --function.";
   const objects = [
     ...["counter", "shift"].map((suffix) => `to_regclass('${stem}_${suffix}')`),
-    ...["next()", "time(bigint)", "first_at(timestamptz)"].map((suffix) => `to_regprocedure('${stem}_${suffix}')`),
+    ...["next()", "state()", "time(bigint)", "first_at(timestamptz)"].map(
+      (suffix) => `to_regprocedure('${stem}_${suffix}')`,
+    ),
   ];
   return `-- A run before this one may have left a worker, with the sequences that say how far it has got.
 IF to_regprocedure('${stem}_worker()') IS NOT NULL THEN
-  worker_key := ${stem}_worker();
+  own_key := ${stem}_worker();
+  worker_key := own_key;
   IF NOT starts_with(worker_key, ${literal(keys.workers)}) THEN
     ${fail("INVALID_OPTION", `${stem}_next() belongs to another name or prefix: it has `, { sql: "worker_key" }, `. ${fix}`)}
-  ELSIF substr(worker_key, ${keys.workers.length + 1})::bigint & ~(${workerMask}::bigint) <> ${extraBits} THEN
+  ELSIF NOT ${hasSameFields(plan)} THEN
     ${fail("INVALID_OPTION", `${stem}_next() was made with other values of --field. ${fix}`)}
   END IF;
   SELECT value INTO worker FROM hapax.records WHERE key = worker_key;
   is_held := (${isHeld(plan, "worker")}
     AND pg_sequence_last_value(to_regclass('${stem}_counter')) IS NOT NULL
     AND pg_sequence_last_value(to_regclass('${stem}_shift')) IS NOT NULL) IS TRUE;
-ELSIF num_nonnulls(${objects.join(", ")}) > 0 THEN
+ELSIF num_nonnulls(${objects.join(", ")}) > 0
+  AND (strpos(pg_get_functiondef(to_regprocedure('${stem}_next()')), '${stem}_worker()') > 0) IS NOT TRUE THEN
   ${fail("INVALID_OPTION", `A function or a sequence ${stem}_* is in the way, and there is no ${stem}_worker() to say whose it is. ${fix}`)}
 END IF;`;
 }
@@ -152,6 +171,28 @@ ELSIF space #> '{witness,required}' IS NOT NULL AND (is_new OR is_wider OR NOT i
 END IF;`;
 }
 
+/**
+ * A copy of the schema has no records, and its rows may have IDs that are ahead of the clock. But it has the functions
+ * that name their workers. Those are held again, so that no process takes them either. Workers are taken downwards, so
+ * to go below them also passes those of the copies before.
+ */
+function passLostWorkers(plan: Plan): string {
+  const { layout, stem, keys } = plan;
+  const lost = revised("NULL::jsonb", `'ceiling', '${layout.maxTick}', 'holder', 'the database: an earlier copy'`);
+  const advice = `Those that this schema had before it was copied, and all above them, are not used again. If no table has their IDs, run DROP FUNCTION ${stem}_worker(), and then this again.`;
+  return `FOR worker_key IN SELECT split_part(prosrc, '''', 2) FROM pg_proc
+  WHERE NOT is_held AND pronamespace = 'hapax'::regnamespace AND proname ~ '_worker$'
+LOOP
+  CONTINUE WHEN NOT starts_with(worker_key, ${literal(keys.workers)});
+  CONTINUE WHEN NOT ${hasSameFields(plan)};
+  INSERT INTO hapax.records (key, value) VALUES (worker_key, ${lost}) ON CONFLICT DO NOTHING;
+  IF FOUND OR worker_key = own_key THEN
+    next_worker := least(next_worker, ((${bitsOfKey(plan)} # ${plan.extraBits}) >> ${layout.worker?.shift ?? 0}) - 1);
+    advice := ${literal(advice)};
+  END IF;
+END LOOP;`;
+}
+
 function takeWorker(plan: Plan): string {
   const { name, layout, keys, extraBits, holder } = plan;
   const taken = revised("worker", `'ceiling', '${layout.maxTick}', 'holder', ${literal(holder)}`);
@@ -162,7 +203,7 @@ IF NOT is_held THEN
   END IF;
   LOOP
     IF next_worker < first_worker THEN
-      ${fail("NO_FREE_WORKER", `The workers of "${name}" are all held, one by each running process. Stop one, or widen --workers, and run this again.`)}
+      ${fail("NO_FREE_WORKER", `The workers of "${name}" are all held, one by each running process. `, { sql: "advice" })}
     END IF;
     worker_key := concat(${literal(keys.workers)}, (next_worker << ${layout.worker?.shift ?? 0}) | ${extraBits});
     next_worker := next_worker - 1;
@@ -187,7 +228,7 @@ END IF;`;
 
 /** A cache would give a session numbers out of turn. */
 function makeSequences({ stem, layout }: Plan): string {
-  return `IF to_regprocedure('${stem}_worker()') IS NOT NULL THEN
+  return `IF to_regprocedure('${stem}_next()') IS NOT NULL OR own_key IS NOT NULL THEN
   DROP SEQUENCE IF EXISTS ${stem}_counter, ${stem}_shift;
 END IF;
 CREATE SEQUENCE ${stem}_counter AS bigint CACHE 1 NO CYCLE;

@@ -12,10 +12,12 @@ export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
-/** `EXHAUSTED` has the SQLSTATE of a sequence that has run out. */
+/** Those of a sequence that has run out, and of a missing right. */
+const SQL_STATES: Partial<Record<ErrorCode, string>> = { EXHAUSTED: "2200H", STORE_DENIED: "42501" };
+
 export function fail(code: ErrorCode, ...parts: (string | Expression)[]): string {
   const message = parts.map((part) => (typeof part === "string" ? literal(part) : part.sql)).join(", ");
-  const state = code === "EXHAUSTED" ? "2200H" : "55000";
+  const state = SQL_STATES[code] ?? "55000";
   return `RAISE USING ERRCODE = '${state}', MESSAGE = concat('hapax: ', ${message}, ' (${code})');`;
 }
 

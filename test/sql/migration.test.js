@@ -155,7 +155,7 @@ describeUnless(postgresMissing(), "the migration", () => {
   test.for([
     ["dropped", "DROP SEQUENCE hapax.app_counter, hapax.app_shift", 1022],
     ["unset, as a copy of the schema leaves them", "ALTER SEQUENCE hapax.app_shift RESTART", 1022],
-    ["there, and the records gone", "TRUNCATE hapax.records", 1023],
+    ["there, and the records gone", "TRUNCATE hapax.records", 1022],
   ])("with the sequences %s, the function fails until a run takes a worker anew", async ([, sql, worker]) => {
     const db = await database();
     await db.migrate();
@@ -164,6 +164,36 @@ describeUnless(postgresMissing(), "the migration", () => {
     await expect(db.next()).rejects.toThrow(/run its migration again|does not exist/);
     await db.migrate();
     expect(workerOf(await db.next())).toBe(worker);
+  });
+
+  test("in a copy of the schema, nobody gets a worker whose IDs the copied rows may have", async () => {
+    const db = await database();
+    const migrate = (base) => db.migrate("app", { function: base, workers: "0-7" });
+    const copySchema = () =>
+      db.query("TRUNCATE hapax.records; ALTER SEQUENCE hapax.a_shift RESTART; ALTER SEQUENCE hapax.b_shift RESTART");
+    const workers = [];
+    for (let copy = 0; copy < 3; copy++) {
+      if (copy > 0) await copySchema();
+      for (const base of ["a", "b"]) {
+        await migrate(base);
+        workers.push(workerOf(await db.next(base)));
+      }
+    }
+    expect(workers).toEqual([7, 6, 5, 4, 3, 2]);
+    const [{ held }] = (await status(db.registry())).generators;
+    expect(held.map(({ worker }) => worker)).toEqual([2, 3, 4, 5]);
+  });
+
+  test("in a copy of the schema with no worker left, it says how to go on", async () => {
+    const db = await database();
+    await db.migrate("app", { workers: "0-0" });
+    await db.query("TRUNCATE hapax.records");
+    await expect(db.migrate("app", { workers: "0-0" })).rejects.toThrow(
+      /If no table has.*DROP FUNCTION.*NO_FREE_WORKER/,
+    );
+    await db.query("DROP FUNCTION hapax.app_worker()");
+    await db.migrate("app", { workers: "0-0" });
+    expect(workerOf(await db.next())).toBe(0);
   });
 
   test("refuses a sealed name or store", async () => {
@@ -207,7 +237,7 @@ describeUnless(postgresMissing(), "the migration", () => {
     await db.query(`CREATE ROLE migrator; CREATE ROLE the_role; GRANT CREATE ON DATABASE ${db.database} TO migrator`);
     await db.query(`SET ROLE migrator; ${sql}`);
     const grants = sql.match(/(?<=^-- +)GRANT .*/gm);
-    expect(grants).toHaveLength(3);
+    expect(grants).toHaveLength(2);
     const callWith = (given) =>
       db
         .query(`BEGIN; ${given.join("")} SET LOCAL ROLE the_role; SELECT pg_sleep(0.003); SELECT hapax.app_next()`)
@@ -215,5 +245,26 @@ describeUnless(postgresMissing(), "the migration", () => {
     for (const left of grants)
       await expect(callWith(grants.filter((grant) => grant !== left))).rejects.toMatchObject({ code: "42501" });
     await callWith(grants);
+  });
+
+  test("a caller with those grants cannot read a code's key", async () => {
+    const db = await database();
+    const sql = await snowflakeMigration("app");
+    await db.hapax().code("gifts", { length: 8 }).next();
+    const grants = sql.match(/(?<=^-- +)GRANT .*/gm).join("");
+    await db.query(`${sql} CREATE ROLE caller; ${grants.replaceAll("the_role", "caller")} SET ROLE caller`);
+    expect(workerOf(await db.next())).toBe(1023);
+    await expect(db.record("def/gifts")).rejects.toMatchObject({ code: "42501" });
+    expect(await db.value("SELECT hapax.app_state()")).toEqual({ format: 1, floor: null, seal: null });
+  });
+
+  test("a caller with no right to the shift is told so, and not to migrate again", async () => {
+    const db = await database();
+    await db.migrate();
+    await db.query(`CREATE ROLE shiftless; GRANT USAGE ON SCHEMA hapax TO shiftless;
+      GRANT USAGE ON SEQUENCE hapax.app_counter TO shiftless; GRANT SELECT ON hapax.records TO shiftless; SET ROLE shiftless`);
+    // Before PostgreSQL 18 the server itself refuses.
+    const message = /GRANT USAGE, UPDATE ON SEQUENCE .*app_shift TO shiftless|permission denied for sequence app_shift/;
+    await expect(db.next()).rejects.toMatchObject({ code: "42501", message: expect.stringMatching(message) });
   });
 });
