@@ -43,6 +43,7 @@ export interface ImportPlan {
     next?: string;
     start?: string;
     step?: string;
+    max?: string;
   }[];
   warnings: string[];
 }
@@ -102,6 +103,6 @@ function checkShapes(options: ImportOptions): void {
 function describe(item: Item): ImportPlan["sequences"][number] {
   if (!isChange(item)) return item;
   const { key, name, action, current, next, definition } = item;
-  const { start, step } = definition;
-  return { key, name, action, current: current?.toString(), next: String(next), start, step };
+  const { start, step, max } = definition;
+  return { key, name, action, current: current?.toString(), next: String(next), start, step, max };
 }

@@ -207,6 +207,41 @@ describeUnless(postgresMissing(), "from PostgreSQL", () => {
     expect(actionsOf(await plan("auto-increment", "plain"))).toEqual({ plain: "refuse" });
   });
 
+  test("a sequence goes on past the rows of every column that it fills", async () => {
+    const { apply, take } = await source(`CREATE TABLE orders (id serial); INSERT INTO orders VALUES (500);
+      SELECT setval('orders_id_seq', 2); CREATE SEQUENCE common INCREMENT 2; CREATE SCHEMA "Other";
+      CREATE TABLE near (id bigint DEFAULT nextval('common'), label text DEFAULT nextval('common'));
+      CREATE TABLE "Other".far ("Id" bigint DEFAULT nextval('common'), scaled bigint DEFAULT nextval('common') << 20);
+      INSERT INTO near VALUES (40, 'x'); INSERT INTO "Other".far VALUES (71, 9000)`);
+    await apply("sequence", "orders_id_seq", "common");
+    expect([await take("orders_id_seq"), await take("common", 2)]).toEqual([["501"], ["73", "75"]]);
+  });
+
+  test("the source's limit becomes the max, and doctor sees it coming", async () => {
+    const { apply, plan, command, take } = await source(`CREATE TABLE orders (id serial);
+      INSERT INTO orders VALUES (2147483646); CREATE SEQUENCE capped MAXVALUE 9999; CREATE SEQUENCE wide;
+      CREATE SEQUENCE filling; CREATE TABLE filled (id smallint DEFAULT nextval('filling'));
+      CREATE DOMAIN digits AS numeric(8, 2); CREATE TABLE keyed (id digits);
+      CREATE TABLE leaf_alloc AS SELECT 'a' AS biz_tag, 5 AS max_id`);
+    const limits = async (...args) => (await plan(...args)).sequences.map(({ max }) => max);
+    expect(await limits("sequence", "capped", "filling", "wide")).toEqual(["9999", "32767", String(2n ** 63n - 1n)]);
+    expect(await limits("largest-key", "keyed", "--margin", "1")).toEqual(["999999"]);
+    expect(await limits("leaf")).toEqual(["2147483647"]);
+    await apply("auto-increment", "orders");
+    expect((await command("doctor")).stdout).toMatch(/orders.*(run|left)/);
+    expect(await take("orders")).toEqual(["2147483647"]);
+    expect(await failureOf(take("orders"))).toMatchObject({ code: "EXHAUSTED" });
+  });
+
+  test("a spent source is refused, unless the sequence was made with a higher max", async () => {
+    const { apply, plan, command, take } = await source("CREATE TABLE spent AS SELECT 32767::smallint AS id");
+    const args = ["largest-key", "spent", "--margin", "0"];
+    expect((await plan(...args)).sequences[0].problem).toMatch(/source's limit of 32767.*create the sequence/);
+    await command("create", "sequence", "spent");
+    expect((await apply(...args)).warnings).toEqual([expect.stringMatching(/past the source's limit.*"spent"/)]);
+    expect(await take("spent")).toEqual(["32768"]);
+  });
+
   test("a largest key needs a margin, an integer column and every row", async () => {
     const { run, apply, take } = await source(`CREATE DOMAIN number AS bigint; CREATE TABLE empty (id int);
       CREATE TABLE orders (id number, code text); INSERT INTO orders VALUES (9, '9'), (10, '10');

@@ -114,6 +114,19 @@ for (const engine of MYSQL_ENGINES) {
       expect((await plan("largest-key", "plain", "--margin", "100")).sequences).toMatchObject([{ next: "141" }]);
     });
 
+    test("a column's limit becomes the max", async () => {
+      const types = {
+        TINYINT: "127",
+        "SMALLINT UNSIGNED": "65535",
+        "MEDIUMINT(4)": "8388607",
+        "INT ZEROFILL": "4294967295",
+      };
+      const tables = Object.keys(types).map((type, index) => `CREATE TABLE t${index} (id ${type} AUTO_INCREMENT KEY)`);
+      const { plan } = await source(tables.join(";"));
+      const { sequences } = await plan("auto-increment", ...tables.map((_, index) => `t${index}`));
+      expect(sequences.map(({ max }) => max)).toEqual(Object.values(types));
+    });
+
     test("a ticket server that was stopped with read_only is detached in its stripe", async () => {
       const set = (increment, offset) => `auto_increment_increment = ${increment}, auto_increment_offset = ${offset}`;
       onTestFinished(() => server.query(`SET GLOBAL ${set(1, 1)}, read_only = 0`));

@@ -7,7 +7,7 @@ import { mysqlTarget } from "../../stores/mysql/target.js";
 import { untilAborted } from "../../stores/shared/abort.js";
 import { redactError } from "../../stores/shared/redact.js";
 import { deadlines, type Found, isWhole, type Snapshot, sourceFailed, stripeThrough } from "./source.js";
-import { onlyEndpoint, pastLargestKey, type SqlSource } from "./sql.js";
+import { boundBy, integerColumn, onlyEndpoint, type SqlSource } from "./sql.js";
 
 /** MySQL 8 answers from statistics up to a day old. MariaDB has no such cache, and skips the comment. */
 const PREPARE = [
@@ -86,5 +86,5 @@ async function readAutoIncrement(source: SqlSource, schema: string, key: string)
     stripe: stripeThrough(BigInt(offset as string), BigInt(increment as string)),
     doubt: versionRisks(String(version)).length > 0 ? `Version ${version} may report too low a counter.` : undefined,
   };
-  return pastLargestKey(source, key, column, counter);
+  return boundBy(source, await integerColumn(source, key, column), counter);
 }

@@ -26,6 +26,8 @@ export interface Change {
   current?: bigint;
   /** The first value that nobody has reserved, afterwards. */
   next: bigint;
+  /** The source's last value, if it has one. */
+  limit?: bigint | undefined;
   /** The counter that a detach replaces. */
   counter?: string;
 }
@@ -76,7 +78,15 @@ export async function makePlan(registry: Registry, snapshot: Snapshot, intent: I
   }
   const storedNames = await registry.run(undefined, () => listNames(registry.context.records));
   const changes = items.filter(isChange);
-  return { items, warnings: [...snapshot.warnings, ...caseWarnings(changes, storedNames), ...useWarnings(changes)] };
+  return {
+    items,
+    warnings: [
+      ...snapshot.warnings,
+      ...caseWarnings(changes, storedNames),
+      ...useWarnings(changes),
+      ...limitWarnings(changes),
+    ],
+  };
 }
 
 function problemWith(found: Found, name: string, counts: Map<string, number>): string | undefined {
@@ -94,7 +104,7 @@ function problemWith(found: Found, name: string, counts: Map<string, number>): s
 /** Gives the problem, if there is one. */
 async function planOne(registry: Registry, position: Position, name: string, intent: Intent): Promise<Item | string> {
   const { records } = registry.context;
-  const { key, stripe: { modulus, remainder } = { modulus: 1n, remainder: 0n } } = position;
+  const { key, limit, stripe: { modulus, remainder } = { modulus: 1n, remainder: 0n } } = position;
   const { pinned, current } = await registry.run(undefined, async () => ({
     pinned: (await readEntry(records, name))?.definition,
     current: (await records.read(keys.sequence(name), parseCountRecord))?.data.next,
@@ -114,7 +124,7 @@ async function planOne(registry: Registry, position: Position, name: string, int
 
   // The start only names the stripe. Were it the floor, every declaration would have to repeat it or leave it out.
   const stripe = { start: String(remainder || modulus), step: String(modulus), counter: STORE_COUNTER };
-  const definition = pinned ? { ...pinned, ...(counter && stripe) } : newDefinition(stripe, position.floor);
+  const definition = pinned ? { ...pinned, ...(counter && stripe) } : newDefinition(stripe, position);
   const bounds = boundsOf(definition);
   if (bounds.step % modulus !== 0n || bounds.start % modulus !== remainder) {
     return (
@@ -123,17 +133,32 @@ async function planOne(registry: Registry, position: Position, name: string, int
     );
   }
   const floor = roundUp(position.floor, bounds);
+  if (!pinned && limit !== undefined && floor > limit) {
+    return `It would go on from ${floor}, past the source's limit of ${limit}. Widen the columns that hold these numbers, and create the sequence before you import.`;
+  }
   if (floor > bounds.max)
     return `${show(name)} would go on from ${floor}, past its max of ${bounds.max}. Raise the max.`;
   const isAhead = current !== undefined && current >= floor;
   const action = counter ? "detach" : !pinned ? "create" : isAhead ? "keep" : "raise";
-  return { key, name, action, definition, floor, current, next: isAhead ? current : floor, counter };
+  return { key, name, action, definition, floor, limit, current, next: isAhead ? current : floor, counter };
 }
 
 /** A source that is past the usual max has an unsigned column. */
-function newDefinition(stripe: Partial<SequenceDefinition>, floor: bigint): SequenceDefinition {
+function newDefinition(stripe: Partial<SequenceDefinition>, { floor, limit }: Position): SequenceDefinition {
   const usual = KINDS.sequence.rules.complete(stripe);
-  return floor > BigInt(usual.max) ? { ...usual, max: String(UNSIGNED_MAX) } : usual;
+  const widest = floor > BigInt(usual.max) ? UNSIGNED_MAX : BigInt(usual.max);
+  return { ...usual, max: String(limit !== undefined && limit < widest ? limit : widest) };
+}
+
+/** A stored max is never lowered, and a higher one is how a user who has widened the columns goes on. */
+function limitWarnings(changes: Change[]): string[] {
+  const names = changes
+    .filter(({ limit, definition }) => limit !== undefined && limit < BigInt(definition.max))
+    .map(({ name }) => name);
+  if (names.length === 0) return [];
+  return [
+    `These have a max past the source's limit: ${listed(names)}. Widen the columns that hold their numbers, or declare that limit as their max.`,
+  ];
 }
 
 /** MySQL matches a key in any case, so the old clients may spell it either way. */

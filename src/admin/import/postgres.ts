@@ -7,10 +7,16 @@ import { postgresTarget } from "../../stores/postgres/target.js";
 import { untilAborted } from "../../stores/shared/abort.js";
 import { redactError } from "../../stores/shared/redact.js";
 import { deadlines, type Found, type Snapshot, sourceFailed, stripeThrough } from "./source.js";
-import { onlyEndpoint, pastLargestKey, type SqlSource } from "./sql.js";
+import { boundBy, type IntegerColumn, isInteger, onlyEndpoint, type SqlSource } from "./sql.js";
 
 /** With row security off, a policy that would hide the largest key is an error. */
 const PREPARE = "BEGIN READ ONLY; SET LOCAL row_security = off";
+
+/** The type of a row of pg_attribute, beneath any domains. */
+const BASE_TYPE = `(WITH RECURSIVE types (id, modifier, depth) AS (
+    SELECT atttypid, atttypmod, 0
+    UNION ALL SELECT typbasetype, typtypmod, depth + 1 FROM types JOIN pg_type ON pg_type.oid = id WHERE typtype = 'd'
+  ) SELECT format_type(id, modifier) FROM types ORDER BY depth DESC LIMIT 1)`;
 
 export async function readPostgres(
   url: string,
@@ -62,19 +68,34 @@ function sqlSource(client: Client, schema: string | undefined, names: Set<string
     column: (name) => identifier("The column", name),
     literal: (text) => client.escapeLiteral(text),
     async typeOf(table, column) {
-      // COALESCE turns a domain into its base type.
-      const sample = `(SELECT ${source.column(column)} FROM ${source.table(table)} LIMIT 0)`;
-      return String((await source.select(`SELECT pg_typeof(COALESCE(${sample}, NULL))`))[0]?.[0]);
+      // The catalogue would hide a name that is wrong, or may not be read.
+      await source.select(`SELECT ${source.column(column)} FROM ${source.table(table)} LIMIT 0`);
+      const isThis = `attrelid = ${source.literal(source.table(table))}::regclass AND attname = ${source.literal(column)}`;
+      return String((await source.select(`SELECT ${BASE_TYPE} FROM pg_attribute WHERE ${isThis}`))[0]?.[0]);
     },
     autoIncrement: (table) => readSerial(source, table),
   };
   return source;
 }
 
+/** The columns that own the sequence, or have its bare `nextval` as their default. */
+async function columnsFilledBy(source: SqlSource, sequence: string): Promise<IntegerColumn[]> {
+  const id = `${source.literal(sequence)}::regclass`;
+  const rows = await source.select(
+    `SELECT attrelid::regclass, quote_ident(attname), ${BASE_TYPE} FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+     WHERE relkind IN ('r', 'p') AND NOT relispartition AND (attrelid, attnum) IN (
+       SELECT refobjid, refobjsubid FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = ${id} AND deptype IN ('a', 'i')
+       UNION SELECT adrelid, adnum FROM pg_attrdef WHERE pg_get_expr(adbin, adrelid) = format('nextval(%L::regclass)', ${id}))`,
+  );
+  return rows
+    .map(([table, column, type]) => ({ table, column, type }) as IntegerColumn)
+    .filter(({ type }) => isInteger(type));
+}
+
 /** `sequence` is SQL. */
 export async function readSequence(source: SqlSource, key: string, sequence = source.table(key)): Promise<Found> {
-  const [[increment, cycles] = []] = await source.select(
-    `SELECT seqincrement, seqcycle FROM pg_sequence WHERE seqrelid = ${source.literal(sequence)}::regclass`,
+  const [[increment, cycles, max] = []] = await source.select(
+    `SELECT seqincrement, seqcycle, seqmax FROM pg_sequence WHERE seqrelid = ${source.literal(sequence)}::regclass`,
   );
   if (!increment) return { key, problem: "It is not a sequence. For a table, use auto-increment." };
   const step = BigInt(increment);
@@ -83,19 +104,21 @@ export async function readSequence(source: SqlSource, key: string, sequence = so
   // last_value covers what every session has cached. Before the first nextval it is itself the next value.
   const [[last, isCalled] = []] = await source.select(`SELECT last_value, is_called FROM ${sequence}`);
   const floor = BigInt(last as string) + (isCalled === "t" ? step : 0n);
-  return { key, floor, stripe: stripeThrough(floor, step) };
+  let found: Found = { key, floor, limit: BigInt(max as string), stripe: stripeThrough(floor, step) };
+  for (const column of await columnsFilledBy(source, sequence)) found = await boundBy(source, column, found);
+  return found;
 }
 
 /** A table's serial or identity column. */
 async function readSerial(source: SqlSource, key: string): Promise<Found> {
   const table = source.literal(source.table(key));
   const owned = await source.select(
-    `SELECT attname, pg_get_serial_sequence(${table}, attname) FROM pg_attribute WHERE attrelid = ${table}::regclass
+    `SELECT pg_get_serial_sequence(${table}, attname) FROM pg_attribute WHERE attrelid = ${table}::regclass
      AND CASE WHEN attnum > 0 AND NOT attisdropped THEN pg_get_serial_sequence(${table}, attname) END IS NOT NULL`,
   );
-  const [[column, sequence] = []] = owned;
-  if (!column || !sequence || owned.length > 1) {
+  const [[sequence] = []] = owned;
+  if (!sequence || owned.length > 1) {
     return { key, problem: `It has ${owned.length} serial or identity columns. Use sequence or largest-key.` };
   }
-  return pastLargestKey(source, key, column, await readSequence(source, key, sequence));
+  return readSequence(source, key, sequence);
 }

@@ -23,7 +23,7 @@ export async function takeSnapshot(request: Request, margin: bigint | undefined)
         problem: `${counts} Another source may own those: import that one, or leave the options out.`,
       };
     }
-    return { key: found.key, floor: found.floor + (margin ?? 0n), stripe: stripe ?? found.stripe };
+    return { ...found, floor: found.floor + (margin ?? 0n), stripe: stripe ?? found.stripe };
   }
 
   return { ...snapshot, found: snapshot.found.map(adjust) };

@@ -9,6 +9,8 @@ export interface Position {
   key: string;
   /** The old system cannot have handed out this number, or any above it. */
   floor: bigint;
+  /** The largest number that the counter can give and its columns can hold, if they have a limit. */
+  limit?: bigint | undefined;
   /** Left out when the counter gives every number. */
   stripe?: Stripe;
   /** Why the old system may have gone past `floor` all the same. */

@@ -21,6 +21,33 @@ export interface SqlSource {
 const MAX_ROWS = 100_000;
 /** A float has lost digits, and the largest of some texts is not the largest number. */
 const INTEGER = /^((tiny|small|medium|big)?int|integer|decimal|numeric)\b/;
+const BITS: Record<string, bigint> = {
+  tinyint: 8n,
+  smallint: 16n,
+  mediumint: 24n,
+  int: 32n,
+  integer: 32n,
+  bigint: 64n,
+};
+
+/** A column that holds whole numbers. */
+export interface IntegerColumn {
+  /** These two are SQL. */
+  table: string;
+  column: string;
+  type: string;
+}
+
+export function isInteger(type: string): boolean {
+  return INTEGER.test(type);
+}
+
+function limitOf(type: string): bigint | undefined {
+  const [, name = "", precision, scale = "0"] = /^(\w+)(?:\((\d+)(?:,(-?\d+))?\))?/.exec(type) ?? [];
+  const bits = BITS[name];
+  if (bits) return 2n ** (type.includes("unsigned") ? bits : bits - 1n) - 1n;
+  return precision ? 10n ** BigInt(Math.max(0, Number(precision) - Number(scale))) - 1n : undefined;
+}
 
 /** With several, the one that answers could be a replica that lags. */
 export function onlyEndpoint(location: string, endpoints: readonly Endpoint[]): Endpoint {
@@ -28,9 +55,9 @@ export function onlyEndpoint(location: string, endpoints: readonly Endpoint[]): 
   throw new HapaxError("INVALID_OPTION", `The source ${location} has several servers. Give only the primary.`);
 }
 
-async function integerColumn(source: SqlSource, table: string, column: string): Promise<string> {
+export async function integerColumn(source: SqlSource, table: string, column: string): Promise<IntegerColumn> {
   const type = await source.typeOf(table, column);
-  if (INTEGER.test(type)) return source.column(column);
+  if (isInteger(type)) return { table: source.table(table), column: source.column(column), type };
   const problem = `The column ${show(column)} of ${show(table)} is ${printable(type)}`;
   throw new HapaxError("INVALID_OPTION", `${problem}. Give one with an integer type, such as bigint.`);
 }
@@ -43,7 +70,8 @@ export async function readMaxIds(
 ): Promise<Found[]> {
   const { names, holds } = settingsOf({ ...options, key: "" });
   const keyColumn = source.column(names.keyColumn);
-  const columns = [keyColumn, await integerColumn(source, names.table, names.valueColumn)];
+  const values = await integerColumn(source, names.table, names.valueColumn);
+  const columns = [keyColumn, values.column];
   if (options.convention === "tinyid") columns.push(source.column("delta"), source.column("remainder"));
   const select = `SELECT ${columns.join(", ")} FROM ${source.table(names.table)}`;
 
@@ -56,7 +84,7 @@ export async function readMaxIds(
       return { key, problem: `delta is ${show(delta)} and remainder ${show(remainder)}. Set 0 <= remainder < delta.` };
     }
     const floor = BigInt(value) + (holds === "last" ? 1n : 0n);
-    return { key, floor, stripe: { modulus: BigInt(modulus), remainder: BigInt(rest) } };
+    return { key, floor, limit: limitOf(values.type), stripe: { modulus: BigInt(modulus), remainder: BigInt(rest) } };
   }
 
   if (keys.length === 0) {
@@ -74,15 +102,23 @@ export async function readMaxIds(
   return found;
 }
 
-export async function readLargestKey(source: SqlSource, table: string, keyColumn: string): Promise<Found> {
-  const column = await integerColumn(source, table, keyColumn);
-  const largest = (await source.select(`SELECT MAX(${column}) FROM ${source.table(table)}`))[0]?.[0] ?? "0";
-  return isWhole(largest) ? { key: table, floor: BigInt(largest) + 1n } : notWhole(table, "The largest key", largest);
+/** A counter as the column that it fills bounds it: a key that was written by hand can lie above the counter. */
+export async function boundBy(
+  source: SqlSource,
+  { table, column, type }: IntegerColumn,
+  counter: Found,
+): Promise<Found> {
+  if ("problem" in counter) return counter;
+  const largest = (await source.select(`SELECT MAX(${column}) FROM ${table}`))[0]?.[0] ?? "0";
+  if (!isWhole(largest)) return notWhole(counter.key, "The largest key", largest);
+  const [floor, limit] = [BigInt(largest) + 1n, limitOf(type)];
+  return {
+    ...counter,
+    floor: floor > counter.floor ? floor : counter.floor,
+    limit: limit !== undefined && limit < (counter.limit ?? Number.POSITIVE_INFINITY) ? limit : counter.limit,
+  };
 }
 
-/** A key that was written by hand can lie above the counter. */
-export async function pastLargestKey(source: SqlSource, table: string, column: string, counter: Found): Promise<Found> {
-  const rows = await readLargestKey(source, table, column);
-  if ("problem" in rows) return rows;
-  return "floor" in counter && rows.floor > counter.floor ? { ...counter, floor: rows.floor } : counter;
+export async function readLargestKey(source: SqlSource, key: string, keyColumn: string): Promise<Found> {
+  return boundBy(source, await integerColumn(source, key, keyColumn), { key, floor: 0n });
 }
