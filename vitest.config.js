@@ -14,6 +14,8 @@ const PROCESSES = [
   "test/{cli,console,e2e}/**/*.test.js",
   "test/server/{postgres,serve,compat/service}.test.js",
   "test/stores/sqlite-processes.test.js",
+  // These build the last release, which takes the git history and a second install.
+  "test/compatibility/release*.test.js",
 ];
 
 /** Node parses extra certificates at every start. Only npm needs them, to build the release. */
