@@ -31,15 +31,24 @@ export function suggest(typed: string, candidates: Iterable<string>): string {
   return best === undefined ? "" : ` Did you mean ${show(best)}?`;
 }
 
+/** Whether two names differ by at most one slip, beside letter case and punctuation. */
+export function isNear(given: string, own: string): boolean {
+  const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
+  return Math.abs(plain(given).length - plain(own).length) <= 1 && editDistance(plain(given), plain(own)) <= 1;
+}
+
+/** How many letters are added, dropped, changed, or swapped with the next. The root import takes no package for it. */
 export function editDistance(from: string, to: string): number {
-  let row = Array.from({ length: to.length + 1 }, (_, column) => column);
+  let [before, row] = [[] as number[], Array.from({ length: to.length + 1 }, (_, column) => column)];
   for (let line = 0; line < from.length; line++) {
     const next = [line + 1];
     for (let column = 0; column < to.length; column++) {
       const replace = (row[column] as number) + (from[line] === to[column] ? 0 : 1);
-      next.push(Math.min(replace, (row[column + 1] as number) + 1, (next[column] as number) + 1));
+      const isSwap = from[line] === to[column - 1] && from[line - 1] === to[column];
+      const swap = isSwap ? (before[column - 1] as number) + 1 : replace;
+      next.push(Math.min(replace, swap, (row[column + 1] as number) + 1, (next[column] as number) + 1));
     }
-    row = next;
+    [before, row] = [row, next];
   }
   return row[to.length] as number;
 }

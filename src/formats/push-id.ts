@@ -26,7 +26,7 @@ export function pushId(options?: TimeOptions, ...rest: unknown[]): string {
   const givenMs = givenTime(PUSH_ID_TIME, options, rest[0]);
   if (givenMs !== undefined) return formatPushId(givenMs, drawGroups());
   const state = processState();
-  const lastMs = state.pushIdMs ?? -1;
+  const lastMs = state.pushIdMs;
   const now = Date.now();
   const last = state.drawn.pushIdRandom;
   const next = now <= lastMs && last !== undefined ? plusOne(last) : undefined;

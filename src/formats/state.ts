@@ -42,9 +42,8 @@ export interface ProcessState {
   /** The time in the last ID of each rising format. */
   uuidv7Ms: number;
   ulidMs: number;
-  /** Optional, since 0.1.0 may have made the state. */
-  tidMs?: number;
-  pushIdMs?: number;
+  tidMs: number;
+  pushIdMs: number;
   gregorianMs: number;
   /** The 100 ns steps in the last UUIDv1 or v6, within its millisecond. */
   gregorianSteps: number;
@@ -60,20 +59,21 @@ export function processState(): ProcessState {
   return state ?? adoptState();
 }
 
+/** The state before the first ID, but for its randomness. */
+export function freshTimes(): Omit<ProcessState, "pool" | "unused"> {
+  return { drawn: {}, uuidv7Ms: -1, ulidMs: -1, tidMs: -1, pushIdMs: -1, gregorianMs: -Infinity, gregorianSteps: 0 };
+}
+
 /**
  * An application may load the ESM and CommonJS builds at once. They meet on the global object, so that their IDs rise
  * together and one `reseed()` reaches both. The number in the key must change whenever the state's shape does.
  */
 function adoptState(): ProcessState {
-  const key = Symbol.for("hapax-id.formats.1");
+  const key = Symbol.for("hapax-id.formats.2");
   state = (globalThis as { [key]?: ProcessState })[key] ?? {
     pool: new Int32Array(POOL_WORDS),
     unused: 0,
-    drawn: {},
-    uuidv7Ms: -1,
-    ulidMs: -1,
-    gregorianMs: -Infinity,
-    gregorianSteps: 0,
+    ...freshTimes(),
   };
   // Reflect does not throw on a frozen global object; each build then keeps its own state.
   Reflect.defineProperty(globalThis, key, { value: state });

@@ -32,7 +32,7 @@ export function tid(options?: TimeOptions, ...rest: unknown[]): string {
   state.drawn.tids ??= { clockId: randomUint32() % CLOCK_IDS, slot: randomUint32() % BACKFILL_SLOTS, repeats: 0 };
   const source = state.drawn.tids;
   if (givenMs !== undefined) return backfill(source, givenMs);
-  const lastMs = state.tidMs ?? -1;
+  const lastMs = state.tidMs;
   const now = Date.now();
   if (now <= lastMs && source.microsecond !== undefined && source.microsecond < 999) {
     return formatTid(lastMs, ++source.microsecond, source.clockId);

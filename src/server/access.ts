@@ -8,8 +8,10 @@ import { Refusal } from "./faults.js";
 export interface Token {
   /** 8 to 255 visible ASCII characters. */
   token: string;
-  /** `admin` may also create generators. Default `issue`. */
-  scope?: "issue" | "admin";
+  /** `admin` may also create generators. `metrics` may only read /metrics. Default `issue`. */
+  scope?: "issue" | "admin" | "metrics";
+  /** Whose it is, as metrics and logs show it. */
+  label?: string;
   /** The names that it is good for. A `*` at the end stands for any rest. Default: all. */
   names?: readonly string[];
   /** Allows fewer than 8 characters, for old clients whose token cannot be changed. Not for an admin token. */
@@ -40,7 +42,11 @@ export const accessShape = {
       z
         .strictObject({
           token: z.string().regex(/^[!-~]{1,255}$/, TOKEN_FIX),
-          scope: z.enum(["issue", "admin"]).optional(),
+          scope: z.enum(["issue", "admin", "metrics"]).optional(),
+          label: z
+            .string()
+            .regex(/^[\w.:-]{1,64}$/, "give 1 to 64 letters, digits, or any of _ . : -")
+            .optional(),
           names: z
             .array(z.string().regex(/^(?!$)[\w.:-]{0,128}\*?$/, "give a name, or the start of one and then *."))
             .min(1, "give at least one name, or leave it out for all.")
@@ -50,6 +56,10 @@ export const accessShape = {
         .refine(({ token, scope, allowShort }) => token.length >= 8 || (allowShort && scope !== "admin"), {
           path: ["token"],
           error: TOKEN_FIX,
+        })
+        .refine(({ scope, names }) => scope !== "metrics" || !names, {
+          path: ["names"],
+          error: "metrics cover all names, so leave it out.",
         }),
     )
     .optional(),
@@ -69,13 +79,30 @@ export class Grant {
   /** For any name at all. */
   readonly isAdmin: boolean;
   readonly isAdminOfAll: boolean;
+  readonly mayReadMetrics: boolean;
+  readonly label: string | undefined;
   readonly #rules: readonly Rule[];
+  #requests = 0;
 
-  constructor(rules: readonly Rule[]) {
+  constructor(all: readonly Rule[]) {
+    const rules = all.filter(({ scope }) => scope !== "metrics");
     this.#rules = rules;
+    this.label = all.find(({ label }) => label)?.label;
     this.coversAll = rules.some(({ names }) => names?.includes("*") ?? true);
+    this.mayReadMetrics = this.coversAll || rules.length < all.length;
     this.isAdmin = rules.some(({ scope }) => scope === "admin");
     this.isAdminOfAll = rules.some(({ scope, names }) => scope === "admin" && (names?.includes("*") ?? true));
+  }
+
+  countRequest(): void {
+    this.#requests++;
+  }
+
+  /** How many there have been since this was last asked. */
+  takeRequests(): number {
+    const count = this.#requests;
+    this.#requests = 0;
+    return count;
   }
 
   covers(name: string): boolean {
@@ -103,23 +130,40 @@ const digestOf = (token: string): Buffer => createHash("sha256").update(token).d
 
 export class Access {
   /** What a caller without a token may do, if anything. */
-  readonly anonymous: Grant | undefined;
-  readonly hasTokens: boolean;
-  readonly #tokens: { digest: Buffer; grant: Grant }[];
+  anonymous: Grant | undefined;
+  hasTokens = false;
+  /** `rules` is the token's entries as text. */
+  #tokens: { digest: Buffer; rules: string; grant: Grant }[] = [];
+  readonly #allowsAnonymous: boolean;
   readonly #origins: ReadonlySet<string>;
   readonly #hosts: ReadonlySet<string>;
   #lastGoodHost = "localhost";
 
   constructor({ tokens = [], allowAnonymous = false, allowedOrigins = [], allowedHosts = [] }: AccessOptions) {
-    this.hasTokens = tokens.length > 0;
-    this.anonymous = allowAnonymous || !this.hasTokens ? new Grant([{}]) : undefined;
-    // A token that is listed twice has the rights of both entries.
-    this.#tokens = tokens.map(({ token }) => ({
-      digest: digestOf(token),
-      grant: new Grant(tokens.filter((entry) => entry.token === token)),
-    }));
+    this.#allowsAnonymous = allowAnonymous;
+    this.anonymous = new Grant([{}]);
+    this.setTokens(tokens);
     this.#origins = new Set(allowedOrigins);
     this.#hosts = new Set(["localhost", ...allowedHosts.map((host) => host.toLowerCase())]);
+  }
+
+  /** A token whose entries are as they were keeps its grant, and so its connections. */
+  setTokens(tokens: readonly Token[]): void {
+    if (tokens.length === 0) return;
+    this.hasTokens = true;
+    if (!this.#allowsAnonymous) this.anonymous = undefined;
+    this.#tokens = [...new Set(tokens.map(({ token }) => token))].map((token) => {
+      // A token that is listed twice has the rights of both entries.
+      const entries = tokens.filter((entry) => entry.token === token).map(({ token: _, ...rule }) => rule);
+      const [digest, rules] = [digestOf(token), JSON.stringify(entries)];
+      const kept = this.#tokens.find((old) => old.rules === rules && old.digest.equals(digest));
+      return kept ?? { digest, rules, grant: new Grant(entries) };
+    });
+  }
+
+  /** Those in force. */
+  get grants(): Grant[] {
+    return [...this.#tokens.map(({ grant }) => grant), ...(this.anonymous ? [this.anonymous] : [])];
   }
 
   get hasAdminToken(): boolean {
@@ -129,7 +173,7 @@ export class Access {
   /** An admin token that lasts as long as this process. Every other caller keeps the rights that it had. */
   newAdminToken(): string {
     const token = randomBytes(24).toString("base64url");
-    this.#tokens.push({ digest: digestOf(token), grant: new Grant([{ scope: "admin" }]) });
+    this.#tokens.push({ digest: digestOf(token), rules: "", grant: new Grant([{ scope: "admin" }]) });
     return token;
   }
 

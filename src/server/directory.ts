@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import { HapaxError } from "../errors.js";
 import { isFormatName } from "../formats/names.js";
 import { formatsWith } from "../formats/table.js";
@@ -12,9 +13,6 @@ import { Served } from "./served.js";
 const READS = { burst: 100, perSecond: 20 };
 /** The pause before a shared listing is ten times as long as the last one took, within these bounds. */
 const LISTING_PAUSE_MS = { least: 50, most: 1000 };
-/** A name that was refused is refused again without the store for this long. */
-const REFUSAL_MS = 1000;
-const REFUSALS_KEPT = 1024;
 
 /** Finds what a name stands for. Unknown names cost a bounded amount of memory and of the store's time. */
 export class Directory {
@@ -24,7 +22,8 @@ export class Directory {
   readonly laterFormats = new Map<string, Served>();
   readonly #registry: Registry;
   readonly #lookUps = new Map<string, Promise<Served>>();
-  readonly #refusals = new Map<string, { error: HapaxError; until: number }>();
+  /** A name that was refused is refused again without the store for a second. */
+  readonly #refusals = new LRUCache<string, HapaxError>({ max: 1024, ttl: 1000, ttlResolution: 0 });
   #allowance = { reads: READS.burst, at: 0 };
   #nextListing: Promise<Set<string>> | undefined;
   #lastListing: Promise<unknown> = Promise.resolve();
@@ -64,7 +63,7 @@ export class Directory {
     }
     checkName(name);
     const refusal = this.#refusals.get(name);
-    if (refusal && performance.now() < refusal.until) throw refusal.error;
+    if (refusal) throw refusal;
     try {
       // A declaration is judged alone. Beside the empty one that opens the name, its refusal would go unseen.
       const declared = this.#registry.issuers.get(name);
@@ -85,9 +84,7 @@ export class Directory {
     // Only formats are offered: a caller's token may not be good for the other names.
     const hint = cause.code === "UNKNOWN_GENERATOR" ? suggest(name, [...formatsWith("make"), "snowflake"]) : "";
     const error = hint ? unknownGenerator(name, hint) : cause;
-    this.#refusals.delete(name);
-    this.#refusals.set(name, { error, until: performance.now() + REFUSAL_MS });
-    if (this.#refusals.size > REFUSALS_KEPT) this.#refusals.delete(this.#refusals.keys().next().value as string);
+    this.#refusals.set(name, error);
     return error;
   }
 

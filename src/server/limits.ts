@@ -6,8 +6,9 @@ export const MAX_COUNT = 100_000;
 export const MAX_BLOCK_COUNT = 1_000_000;
 /** A batch is made this many IDs at a time, and other requests are served in between. */
 export const SLICE = 2048;
-/** Batches of more than one slice that are being made or are not yet sent. */
-export const MAX_BATCHES = 64;
+/** The large lists of IDs that are being made or are not yet sent, and the size from which one counts. */
+export const MAX_BATCH_BYTES = 134_217_728;
+export const LARGE_BATCH_BYTES = 65_536;
 export const MAX_BODY_BYTES = 65_536;
 export const MAX_HEADER_BYTES = 16_384;
 /** So much of an HTTP connection is read at a time, and no more until the requests in it are being answered. */

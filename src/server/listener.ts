@@ -1,9 +1,10 @@
 // What every port has in common: TLS, the limits on connections and on idle time, and draining.
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
-import { createServer as createTlsServer } from "node:tls";
+import { createServer as createTlsServer, Server as TlsServer } from "node:tls";
 import { HapaxError } from "../errors.js";
 import { messageOf } from "../text.js";
+import type { Grant } from "./access.js";
 import { type Fault, Refusal } from "./faults.js";
 import { DRAIN_MS, UNREAD_MS } from "./limits.js";
 import type { Service } from "./service.js";
@@ -21,6 +22,8 @@ export interface Endpoint {
 interface Accepted {
   /** Whether it has given a good token, or its protocol has none. */
   readonly isAdmitted: boolean;
+  /** What its token gave it, where that holds for all its requests. */
+  readonly grant?: Grant | undefined;
   /** Asks it to answer what it has read, and then to close. */
   drain(): void;
 }
@@ -93,6 +96,15 @@ export class Listener {
     // One timer for all connections costs a request nothing, where a socket's own is reset by every read and write.
     this.#sweeper = setInterval(() => this.#sweep(), Math.min(1000, idleMs / 4)).unref();
     return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** New connections get the certificate. Those whose token has gone or changed are closed. */
+  reload(tls: ListenOptions["tls"]): void {
+    if (tls && this.#server instanceof TlsServer) this.#server.setSecureContext(tls);
+    const inForce = new Set(this.#service.access.grants);
+    for (const { connection } of this.#watches.values()) {
+      if (connection.grant && !inForce.has(connection.grant)) connection.drain();
+    }
   }
 
   /** Stops listening, and resolves when every connection has closed or the time to drain is up. */

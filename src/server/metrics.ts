@@ -1,7 +1,8 @@
-// Every label's value comes from the code or from the store's names, never from a request.
+// Every label's value comes from the code, the settings or the store's names, never from a request.
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry as MetricRegistry } from "prom-client";
 import type { HapaxEvent } from "../events.js";
 import { type GeneratorStatus, type Registry, statusOf } from "../issuing/index.js";
+import type { Access } from "./access.js";
 import type { Directory } from "./directory.js";
 
 /** Records the time since a reading of `performance.now()`. */
@@ -48,7 +49,7 @@ const GENERATOR_GAUGES: [name: string, help: string, figure: Figure][] = [
 
 export class Metrics {
   readonly registry = new MetricRegistry();
-  readonly errors = this.#counter("hapax_request_errors_total", "Requests that failed.", ["protocol", "code"]);
+  readonly errors = this.#counter("hapax_request_errors_total", "Requests that failed.", ["protocol", "code", "token"]);
   readonly events = this.#counter("hapax_events_total", "Events that generators reported.", ["type"]);
   readonly connections = this.#gauge("hapax_connections", "Open connections.", ["protocol"]);
   readonly dropped = this.#counter("hapax_connections_dropped_total", "Connections closed at a limit.", [
@@ -63,7 +64,16 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor({ issuers, context: { records } }: Registry, directory: Directory) {
+  constructor({ issuers, context: { records } }: Registry, directory: Directory, access: Access) {
+    new Counter({
+      name: "hapax_token_requests_total",
+      help: "Requests that were made with a token that has a label.",
+      labelNames: ["token"],
+      registers: [this.registry],
+      collect() {
+        for (const grant of access.grants) if (grant.label) this.inc({ token: grant.label }, grant.takeRequests());
+      },
+    });
     this.#counter("hapax_ids_issued_total", "IDs that this server issued.", ["generator", "kind"], (counter) => {
       for (const { name, kind, issued } of [...directory.known.values(), ...directory.laterFormats.values()]) {
         if (issued > 0 || kind !== "format") counter.inc({ generator: name, kind }, issued);

@@ -2,8 +2,10 @@
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { HapaxError } from "../errors.js";
 import type { HapaxEvent } from "../events.js";
 import { type HapaxOptions, Registry } from "../issuing/index.js";
+import { messageOf } from "../text.js";
 import { type Compat, createCompat } from "./compat/index.js";
 import { addressOf, checkExposure, isLoopback, readTls } from "./config/exposure.js";
 import type { Settings } from "./config/schema.js";
@@ -53,6 +55,7 @@ export async function serve(
   const compat = createCompat(service, settings);
   const listeners: Listener[] = [];
   let origin: string | undefined;
+  process.on("SIGHUP", () => reload(config, host, service, listeners));
   try {
     await declareGenerators(service.registry, config);
     for (const [port, make] of endpointsOf(service, settings, compat)) {
@@ -86,6 +89,23 @@ export async function serve(
     await service.registry.close();
   }
   log.info({}, "Stopped.");
+}
+
+/** Takes the tokens and the certificate anew: both, or on any fault neither. */
+function reload(config: Config, host: string, { access, log }: Service, listeners: readonly Listener[]): void {
+  try {
+    const { tokens = [], tlsCert, tlsKey } = config.readAgain().settings;
+    const settings = { ...config.settings, tokens, tlsCert, tlsKey };
+    checkExposure(host, settings);
+    const tls = readTls(settings);
+    if ((access.hasTokens && tokens.length === 0) || !tls !== !config.settings.tlsCert)
+      throw new HapaxError("INVALID_OPTION", "To do without tokens, or to turn TLS on or off, restart the server.");
+    access.setTokens(tokens);
+    for (const listener of listeners) listener.reload(tls);
+    log.info({ tokens: tokens.length }, "Reloaded the tokens and the certificate. Other settings need a restart.");
+  } catch (error) {
+    log.error({}, `Not reloaded: the old tokens and certificate stay in force. ${messageOf(error)}`);
+  }
 }
 
 /** With the host as it was given, since that is the name that a certificate has. */

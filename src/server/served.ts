@@ -17,7 +17,7 @@ import {
 import { invalidOption } from "../options.js";
 import type { Block } from "../records/block.js";
 import { SLICE } from "./limits.js";
-import { takingTurns } from "./turns.js";
+import { roundRobin } from "./round-robin.js";
 
 /** Some of a batch: as text, or as numbers that are still to be written out. */
 export type Slice = string[] | Block;
@@ -26,7 +26,7 @@ export type Slice = string[] | Block;
 const FEW = 32;
 
 /** Batches take turns, so that a small request waits for one slice however many batches are under way. */
-const nextTurn = takingTurns();
+const nextTurn = roundRobin();
 
 /** A generator or a stateless format, as every protocol issues from it. It counts what it issues. */
 export class Served {

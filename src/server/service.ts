@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { HapaxError } from "../errors.js";
 import { type AnyIssuer, type Registry, readEntry } from "../issuing/index.js";
 import { withoutUrlSecrets } from "../text.js";
-import { Access, type AccessOptions } from "./access.js";
+import { Access, type AccessOptions, type Grant } from "./access.js";
 import { Directory } from "./directory.js";
 import { type Fault, Refusal, stopping } from "./faults.js";
 import { Metrics } from "./metrics.js";
@@ -30,8 +30,8 @@ export class Service {
   readonly standing = new SharedResult(() => standingOf(this.registry), POLL_MS);
   /** Outside `serving`, the server is not ready, though it answers what it can. */
   phase: "starting" | "serving" | "stopping" = "serving";
-  /** How many large batches are being made or are not yet sent. */
-  batches = 0;
+  /** The size of the large replies that are being made or are not yet sent. */
+  batchBytes = 0;
   readonly #probe = new SharedResult(() => readEntry(this.registry.context.records, "sequence"), POLL_MS);
 
   constructor(registry: Registry, access: AccessOptions, log: Log) {
@@ -40,15 +40,16 @@ export class Service {
     this.log = log;
     this.directory = new Directory(registry);
     this.ownIds = new OwnIds(registry, access.publicIdKeys);
-    this.metrics = new Metrics(registry, this.directory);
+    this.metrics = new Metrics(registry, this.directory, this.access);
   }
 
   /** Counts and logs a failed request, and gives what its caller may be told. */
-  fault(protocol: string, error: unknown): Fault {
+  fault(protocol: string, error: unknown, grant?: Grant): Fault {
     const fault = this.#asFault(error);
-    this.metrics.errors.inc({ protocol, code: fault.code });
+    const labels = { protocol, code: fault.code, ...(grant?.label && { token: grant.label }) };
+    this.metrics.errors.inc(labels);
     // Not its message, which repeats what the caller sent, and that may be a token in the wrong place.
-    this.log.debug({ protocol, code: fault.code }, "A request failed.");
+    this.log.debug(labels, "A request failed.");
     return fault;
   }
 

@@ -7,8 +7,8 @@ import { type CounterConfig, counterFromConfig } from "../stores/counters/from-c
 import { asHapaxError } from "../waiting/failures.js";
 import { retrying } from "../waiting/retry.js";
 import type { Config } from "./config/settings.js";
+import { roundRobin } from "./round-robin.js";
 import type { Service } from "./service.js";
-import { takingTurns } from "./turns.js";
 
 /** A wait needs a deadline that a timer can hold. */
 const WEEK_MS = 604_800_000;
@@ -41,7 +41,11 @@ export async function prepare(service: Service, { settings, placeOf }: Config, s
   for (const finding of registry.context.records.findings) {
     log.warn({ setting: finding.setting, finding: finding.name }, describeFinding(finding));
   }
-  const reserve = async (name: string): Promise<void> => (await directory.find(name)).issuer?.ready({ signal });
+  const reserve = async (name: string): Promise<void> => {
+    const { issuer } = await directory.find(name);
+    await issuer?.ready({ signal });
+    await issuer?.reserveAhead?.({ signal });
+  };
   const tryOnce = async (name: string): Promise<void> => {
     const error = await reserve(name).catch(asHapaxError);
     if (!error || signal.aborted) return;
@@ -53,7 +57,7 @@ export async function prepare(service: Service, { settings, placeOf }: Config, s
     });
   };
   // Thousands that began at once would keep probes waiting.
-  const nextTurn = takingTurns();
+  const nextTurn = roundRobin();
   await Promise.all([...settings.generators.keys()].map((name) => nextTurn().then(() => tryOnce(name))));
 }
 

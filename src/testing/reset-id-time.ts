@@ -1,4 +1,4 @@
-import { type ProcessState, processState } from "../formats/state.js";
+import { freshTimes, processState } from "../formats/state.js";
 import { rewindLocalSnowflakes } from "../issuing/index.js";
 
 /**
@@ -13,10 +13,6 @@ import { rewindLocalSnowflakes } from "../issuing/index.js";
  */
 export function resetIdTime(): void {
   // Every copy of the package holds this one object, so it is emptied and not replaced.
-  const state = processState();
-  const { pool, unused } = state;
-  const times = { uuidv7Ms: -1, ulidMs: -1, gregorianMs: -Infinity, gregorianSteps: 0 };
-  for (const key of Object.keys(state)) Reflect.set(state, key, undefined);
-  Object.assign(state, { pool, unused, drawn: {}, ...times } satisfies ProcessState);
+  Object.assign(processState(), freshTimes());
   rewindLocalSnowflakes();
 }

@@ -82,3 +82,7 @@ test.each([
 ])("%j is a usage error", async (args, message) => {
   expect(await range(...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
 });
+
+test("with a MySQL store, the column is quoted as MySQL reads it", async () => {
+  expect((await range("--format", "int63", "--sql", "id", "--store", "mysql://db/shop")).stdout).toMatch(/^`id` >= /);
+});

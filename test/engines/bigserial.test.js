@@ -36,9 +36,10 @@ async function openGuide() {
 }
 
 describeUnless(postgresMissing(), "the guide from BIGSERIAL", () => {
-  test("takes a table in use to snowflakes, and loses no row, link or write", async () => {
+  const keys = ["bigserial", "bigint GENERATED ALWAYS AS IDENTITY"];
+  test.for(keys)("takes a table in use from %s to snowflakes, and loses no row, link or write", async (key) => {
     const { url, query, runBlock } = await openGuide();
-    await runBlock(tables);
+    await runBlock({ ...tables, body: tables.body.replace("bigserial", key) });
     await query(`
       INSERT INTO posts (title, created_at) SELECT n, timestamptz '2015-06-01Z' + n * 7919 % 5003 * interval '16:00:00.0017'
         FROM generate_series(1, ${OLD_ROWS}) n;

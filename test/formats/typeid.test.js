@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { TypeID } from "typeid-js";
 import { expect, test } from "vitest";
 import { decode, typeId, uuidFromBytes, uuidv7 } from "../../src/formats/index.js";
+import { inspectWith } from "../../src/formats/inspect.js";
 import { bytes, expectRising, freezeClock, testReadings, withCode } from "../support/formats.js";
 
 const ZEROS = "0".repeat(26);
@@ -43,4 +44,9 @@ test("agrees with the typeid-js package both ways", () => {
       expect([ours.getType(), decode(ours.toUUID(), "uuidv7").unixMs]).toEqual([prefix, 12_345]);
     }),
   );
+});
+
+test.each(["User_", "User_post_", "user2_", "_"])("a TypeID with the bad prefix %s is not read without it", (lead) => {
+  const id = `${lead}01hf7yat00e8v9w2x3y4z5a6b7`;
+  expect(() => inspectWith(id, { as: { format: "typeid" } })).toThrow(/a prefix is at most 63 lower-case letters/);
 });

@@ -34,6 +34,22 @@ test("a token is good for its names and its scope only", async () => {
   expect(generators.map(({ name }) => name)).toEqual(["sequence", "shop.orders"]);
 });
 
+test("a token of the scope metrics reads them and issues nothing, and a label shows whose requests they were", async () => {
+  const tokens = [
+    { token: SCOPED, scope: "metrics" },
+    { token: ISSUE, label: "shop", names: ["sequence"] },
+  ];
+  const { get, post, put } = mount({ tokens });
+  for (const path of ["ids/sequence", "ids/ulid", "blocks/sequence"])
+    expect((await post(`/v1/${path}`, bearer(SCOPED))).status).toBe(403);
+  expect((await put("/v1/generators/a", create(SCOPED))).status).toBe(403);
+  for (const name of ["sequence", "ulid"]) await post(`/v1/ids/${name}`, bearer(ISSUE));
+  await get("/metrics", bearer(SCOPED));
+  const { body } = await get("/metrics", bearer(SCOPED));
+  expect(body).toContain('hapax_token_requests_total{token="shop"} 2');
+  expect(body).toContain('hapax_request_errors_total{protocol="http",code="FORBIDDEN",token="shop"} 1');
+});
+
 test("a caller without a token never creates, and a wrong token is not taken for none", async () => {
   expect((await mount().put("/v1/generators/a", create())).body.error.message).toMatch(/HAPAX_ADMIN_TOKEN/);
   const { post, put } = mount({ tokens: TOKENS, allowAnonymous: true });

@@ -134,9 +134,8 @@ test("an anchor may be used often, but may not expand without bound", () => {
   const { generators } = load(`x-usual: &usual { kind: sequence, start: 5 }\ngenerators:\n${uses.join("\n")}`);
   expect([generators.size, generators.get("g1998")]).toEqual([2000, { kind: "sequence", start: 5, step: 2 }]);
   const laughs = Array.from({ length: 9 }, (_, n) => `a${n + 1}: &a${n + 1} [${Array(10).fill(`*a${n}`)}]`);
-  expect(faultOf(`a0: &a0 ha\n${laughs.join("\n")}`)).toMatch(/aliases expand to over/);
-  expect(faultOf("tokens: &a [*a]")).toMatch(/inside its own anchor/);
-  expect(faultOf("x-port: 1")).toMatch(/is not a setting/);
+  expect(faultOf(`a0: &a0 ha\n${laughs.join("\n")}`)).toMatch(/used over 200000 times/);
+  expect(faultOf("tokens: &a [*a]")).toMatch(/tokens.0. is not valid/);
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isNear } from "../../src/server/near.js";
+import { isNear } from "../../src/text.js";
 import { mount, serveForTest } from "./support.js";
 
 test("a name is near another by one slip, in any letter case", () => {

@@ -108,14 +108,18 @@ describe("one server", () => {
     expect((await connection.closed).slice(-12)).toBe(":5000\r\n+OK\r\n");
   });
 
-  test("refuses large batches past the limit, and frees those whose clients have left", async () => {
-    const connections = await Promise.all(Array.from({ length: 70 }, () => openConnection(service.ports.http)));
-    for (const { send } of connections) send(request("/v1/ids/uuidv7?count=100000"));
-    await waitFor("a refusal", () => connections.some(({ received }) => /^HTTP\/1.1 503.*"BUSY"/s.test(received())));
-    expect(await idsOf(service, "/v1/ids/ulid?count=2048")).toHaveLength(2048);
+  test("bounds unread batches by their bytes, and frees those whose clients have left", async () => {
+    const connections = await Promise.all(Array.from({ length: 20 }, () => openConnection(service.ports.http)));
+    const [large, refusals] = ["/v1/ids/nanoid?count=100000&size=128", []];
+    for (const { socket, send } of connections) {
+      socket.once("data", (text) => socket.pause() && refusals.push(text.startsWith("HTTP/1.1 503")));
+      send(request(large));
+    }
+    await waitFor("every reply to begin", () => refusals.length === connections.length);
+    expect(refusals.filter((isRefused) => !isRefused).length * 100_000 * 128).toBeLessThan(2 ** 27);
+    expect(await idsOf(service, "/v1/ids/ulid?count=1000")).toHaveLength(1000);
     for (const { socket } of connections) socket.destroy();
-    await waitFor("room", async () => (await post(service, "/v1/ids/ulid?count=3000")).ok);
-    expect(await settled(() => issued(service, "uuidv7", "format"))).toBeLessThan(6_400_000);
+    await waitFor("room", async () => (await post(service, large)).ok);
   });
 
   test("counts what it issues on both protocols, in metrics that Prometheus accepts", async ({ skip }) => {

@@ -27,3 +27,12 @@ test("a handler does not serve a name whose declaration the store refuses", asyn
   own.sequence("app", { step: 4 });
   expect((await post("/v1/ids/app")).body.error).toMatchObject({ code: "DEFINITION_MISMATCH" });
 });
+
+test("a serial has numbers in hand before its first request, and that gets the first", async () => {
+  const service = await serveForTest({
+    generators: { app: { kind: "serial", pattern: "A-{yyyy}-{seq:6}", timeZone: "UTC" } },
+  });
+  expect((await service.metrics())['hapax_ids_in_hand{generator="app",kind="serial"}']).toBeGreaterThan(0);
+  const { ids } = await (await fetch(`${service.url}/v1/ids/app`, { method: "POST" })).json();
+  expect(ids).toEqual([expect.stringMatching(/-000001$/)]);
+});

@@ -12,7 +12,7 @@ import { HOST, spawnGuarded, waitFor } from "./servers/base.js";
  * Starts a server with a config file of `settings`, on ports that the system chooses and, unless `store` is set, on a
  * SQLite file of its own. It resolves at the log line `until`.
  *
- * The server has `url`, `ports` by protocol, `logs`, `output()`, `metrics()`, `pid`, `exited`, which gives the exit
+ * The server has `url`, its `config` file, `ports` by protocol, `logs`, `output()`, `metrics()`, `pid`, `exited`, which gives the exit
  * code, and `stop(signal)`.
  */
 export async function startService(
@@ -46,7 +46,7 @@ export async function startService(
   });
   const url = `http://${HOST}:${ports.http}`;
   return {
-    ...{ url, ports, logs, output, exited, pid: child.pid },
+    ...{ url, config, ports, logs, output, exited, pid: child.pid },
     metrics: async (init) => parseMetrics(await (await fetch(`${url}/metrics`, init)).text()),
     stop(signal = "SIGKILL") {
       child.kill(signal);

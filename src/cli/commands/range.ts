@@ -41,13 +41,20 @@ export function register(program: Command): void {
     .addOption(pairsOption("--field <name=value>", "a snowflake's extra field, such as mode=timeSequential"))
     .addOption(new Option("--as <form>", "write a snowflake in its preset's own text form").choices(["text"]))
     .option("--sql <column>", "print a condition on this column")
-    .addOption(new Option("--dialect <name>", "whose quotes the column gets (default: postgres)").choices(DIALECTS))
+    .addOption(
+      new Option(
+        "--dialect <name>",
+        "whose quotes the column gets (default: postgres, or mysql if the store is)",
+      ).choices(DIALECTS),
+    )
     .option("--json", "print JSON")
     .addHelpText("after", EXAMPLES)
     .action(async (flags: Flags) => {
       if (flags.sql === undefined) refuseFlags(flags, ["dialect"], "bounds without --sql");
       const range = rangeOf(await subjectOf(flags), flags);
-      const sql = flags.sql === undefined ? undefined : sqlCondition(flags.sql, range, flags.dialect ?? "postgres");
+      const isMysql = /^(?:jdbc:)?(?:mysql|mariadb)/i.test(flags.store ?? process.env.HAPAX_STORE ?? "");
+      const { dialect = isMysql ? "mysql" : "postgres" } = flags;
+      const sql = flags.sql === undefined ? undefined : sqlCondition(flags.sql, range, dialect);
       for (const warning of warningsAbout(range, flags)) say(`hapax: ${warning}`);
       if (flags.json) await write(jsonLine({ ...range, sql }));
       else await writeLines(sql === undefined ? [String(range.gte), String(range.lt)] : [sql]);

@@ -8,6 +8,7 @@ import { defaultStoreUrl } from "../store.js";
 
 const MORE_HELP = `
 Tokens come from HAPAX_TOKEN, HAPAX_ADMIN_TOKEN or the config file. Flags beat the environment, which beats the file.
+SIGHUP reads the file's tokens and the certificate again.
 
 Example:
   hapax serve --resp-port 4273
@@ -44,6 +45,9 @@ async function run(sources: Sources): Promise<void> {
     stop.abort();
   };
   for (const signal of signals) process.on(signal, onSignal);
+
+  // Until the server listens for it, this would end the process.
+  process.on("SIGHUP", () => {});
 
   // Loaded here, so that `hapax --help` does not wait for them.
   const [{ pino }, { loadConfig }, { serve }] = await Promise.all([

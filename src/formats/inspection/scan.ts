@@ -47,7 +47,9 @@ function scanner(tokenize: (line: string, needed: Evidence) => Token[][], judge:
         : lists.flat().sort((one, other) => one.index - other.index || other.text.length - one.text.length);
     let end = 0;
     for (const token of tokens) {
-      const candidates = token.index < end ? undefined : judge(Object.assign(token, { line }), nowMs, needed);
+      let candidates = token.index < end ? undefined : judge(Object.assign(token, { line }), nowMs, needed);
+      // What stands before an underscore is part of a TypeID, which is then not valid.
+      if (line[token.index - 1] === "_") candidates = candidates?.filter(({ reading }) => reading.format !== "typeid");
       if (!candidates?.length) continue;
       end = token.index + token.text.length;
       yield { text: token.text, candidates };

@@ -79,6 +79,8 @@ export interface Issuer<Pinned extends Definition = Definition> {
   /** Throws if this process cannot use the definition as it has been declared so far. */
   checkUsable?(definition: Pinned): void;
   ready(call?: Call): Promise<void>;
+  /** For a kind whose `ready` reserves nothing: reserves what the next call will need, where that can be known. */
+  reserveAhead?(call?: Call): Promise<void>;
   status(): Status;
   close(): Promise<void>;
   /** Issues `count` IDs, for a caller that writes them out a slice at a time. What can run out is taken whole. */

@@ -3,7 +3,6 @@ import { invalidOption } from "../../options.js";
 import { show } from "../../text.js";
 import type { Access } from "../access.js";
 import { Refusal } from "../faults.js";
-import { readBytes } from "../http/input.js";
 import type { OneIdMatcher } from "../http/one-id.js";
 import { checkParameters } from "../http/parameters.js";
 import type { Call, Route } from "../http/route.js";
@@ -43,7 +42,7 @@ function checkNotLinked(access: Access, { headers }: Request): void {
 /** The query, and then the fields of a posted form. `own` are those that the route reads. */
 export async function readParameters(request: Request, own: readonly string[]): Promise<URLSearchParams> {
   const isForm = /^application\/x-www-form-urlencoded\b/i.test(request.headers.get("content-type") ?? "");
-  const form = isForm && request.method === "POST" ? new TextDecoder().decode(await readBytes(request)) : "";
+  const form = isForm && request.method === "POST" ? await request.text() : "";
   const parameters = new URLSearchParams([...new URL(request.url).searchParams, ...new URLSearchParams(form)]);
   checkParameters(parameters, own);
   return parameters;

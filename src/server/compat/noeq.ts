@@ -1,6 +1,6 @@
 // noeqd's protocol. A request is one byte, the count; its reply is that many IDs of 8 bytes. Any error closes.
 import { HapaxError } from "../../errors.js";
-import type { Access } from "../access.js";
+import type { Access, Grant } from "../access.js";
 import { Refusal } from "../faults.js";
 import { SLICE } from "../limits.js";
 import type { Served } from "../served.js";
@@ -18,7 +18,7 @@ export function noeqProtocol(access: Access, snowflake: SharedSnowflake): Protoc
 }
 
 class NoeqSession implements Session {
-  isAdmitted = false;
+  grant: Grant | undefined = undefined;
   readonly #access: Access;
   readonly #snowflake: SharedSnowflake;
   readonly #peer: Peer;
@@ -31,7 +31,7 @@ class NoeqSession implements Session {
   }
 
   read(input: Buffer, offset: number): number {
-    if (!this.isAdmitted) return this.#admit(input, offset);
+    if (!this.grant) return this.#admit(input, offset);
     const count = input[offset] as number;
     if (count === TOKEN_MARK) throw new HapaxError("INVALID_OPTION", "A request is for 0 IDs. Ask for 1 to 255.");
     // One read can ask for millions of IDs, and other connections are served in between.
@@ -65,7 +65,7 @@ class NoeqSession implements Session {
     const grant = this.#access.grantOf(token);
     if (!grant) throw new Refusal("UNAUTHORIZED", "A connection of noeqd's protocol must start with a valid token.");
     grant.checkIssue(this.#snowflake.name);
-    this.isAdmitted = true;
+    this.grant = grant;
     return end;
   }
 

@@ -126,6 +126,7 @@ async function withSequence(
   const name = parameters.get("bizType") ?? "";
   const grant = admit(call.service.access, credentialsOf(call.request), parameters.get("token") || undefined);
   try {
+    grant?.countRequest();
     if (!grant?.covers(name)) throw new Refusal("UNAUTHORIZED", `No token that is good for ${show(name)} was given.`);
     return await answer(await findSequence(call, name));
   } catch (error) {

@@ -1,17 +1,7 @@
 // The config file: YAML, or JSON, which is YAML too. It holds secrets, so a fault gives its place and never its text.
 import { readFileSync } from "node:fs";
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  LineCounter,
-  type Node,
-  type Pair,
-  parseDocument,
-  visit,
-} from "yaml";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { type Document, isMap, isNode, isScalar, LineCounter, type Node, parseDocument, visit } from "yaml";
 import { HapaxError } from "../../errors.js";
 import { printable, show } from "../../text.js";
 import type { Problem } from "../validation.js";
@@ -28,8 +18,8 @@ export interface ConfigFile {
 }
 
 const MAX_FILE_BYTES = 4_194_304;
-/** What aliases may add. A few lines of aliases to aliases would otherwise expand to billions of values. */
-const MAX_ALIASED_NODES = 200_000;
+/** A few lines of aliases to aliases would otherwise expand to billions of values. */
+const MAX_ALIAS_USES = 200_000;
 const NO_FILE: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
 
 export function readNamedFile(what: string, path: string): Buffer {
@@ -47,13 +37,6 @@ export function readNamedFile(what: string, path: string): Buffer {
   }
 }
 
-/** Windows's own tools save UTF-16, with a mark. */
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  const text = new TextDecoder({ fffe: "utf-16le", feff: "utf-16be" }[mark] ?? "utf-8").decode(bytes);
-  return text.replace(/\r\n?/g, "\n");
-}
-
 export function readConfigFile(path: string, variables: Variables): ConfigFile {
   const bytes = readNamedFile("config file", path);
   const lineCounter = new LineCounter();
@@ -65,7 +48,8 @@ export function readConfigFile(path: string, variables: Variables): ConfigFile {
     new HapaxError("INVALID_OPTION", `${place(offset)}: ${message}`);
   if (bytes.length > MAX_FILE_BYTES) throw fault(0, `a config file may have at most ${MAX_FILE_BYTES} bytes.`);
 
-  const document = parseDocument(decode(bytes), { lineCounter, prettyErrors: false, stringKeys: true, merge: true });
+  const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true, merge: true });
   const [error] = [...document.errors, ...document.warnings];
   if (error) throw fault(error.pos[0], `not valid YAML or JSON (${error.code.toLowerCase().replaceAll("_", " ")}).`);
   // Also if it is empty: a file that failed to be written must not lead to the default store, another ID space.
@@ -86,43 +70,19 @@ export function readConfigFile(path: string, variables: Variables): ConfigFile {
       written.set(show(scalar.value), show(source));
     },
   });
-  expandAliases(document, fault);
-  // As in Compose files, such a key is only a place for an anchor.
-  const holdsAnchor = ({ key, value }: Pair): boolean => /^x-/.test(String(key)) && isNode(value) && "anchor" in value;
-  document.contents.items = document.contents.items.filter((pair) => !holdsAnchor(pair));
   try {
+    // As in Compose files, a key that starts with x- is only a place for an anchor.
+    const entries = Object.entries(document.toJS({ maxAliasCount: MAX_ALIAS_USES }));
+    const values = Object.fromEntries(entries.filter(([key]) => !key.startsWith("x-")));
     return {
-      values: document.toJS(),
+      values,
       variablesRead,
       asWritten: (message) => message.replace(/"[^"]*"/g, (quoted) => written.get(quoted) ?? quoted),
       placeOf: (steps) => place(offsetOf(document, steps)),
     };
   } catch {
-    throw fault(0, "its aliases cannot be expanded. Write the values out.");
+    throw fault(0, `an alias has no anchor, or is used over ${MAX_ALIAS_USES} times. Quote text that starts with *.`);
   }
-}
-
-/** Puts each anchor's value in place of its aliases. The library's own limit counts uses, however small the value. */
-function expandAliases(document: Document, fault: (offset: number | undefined, message: string) => Error): void {
-  const anchors = new Map<string, Node>();
-  const sources = new Map<Node, Node>();
-  let nodesLeft = MAX_ALIASED_NODES;
-  visit(document, {
-    Node(_, node, path) {
-      nodesLeft++;
-      if (!isAlias(node)) return void (node.anchor && anchors.set(node.anchor, node));
-      const source = anchors.get(node.source);
-      if (!source) throw fault(node.range?.[0], "text that starts with * needs quotes around it.");
-      if (path.includes(source)) throw fault(node.range?.[0], "an alias cannot be inside its own anchor.");
-      sources.set(node, source);
-    },
-  });
-  visit(document, {
-    Node(_, node) {
-      if (nodesLeft-- === 0) throw fault(0, `its aliases expand to over ${MAX_ALIASED_NODES} values. Use fewer.`);
-      return sources.get(node);
-    },
-  });
 }
 
 function offsetOf(document: Document, path: Problem["path"]): number | undefined {

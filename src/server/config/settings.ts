@@ -9,7 +9,7 @@ import { FLAGS, type Flag, nameOf, variableOf } from "./flags.js";
 import { type Settings, settingsSchema } from "./schema.js";
 import { refuseNearVariables, type Variables } from "./variables.js";
 
-const TOKEN_VARIABLES = { HAPAX_TOKEN: "issue", HAPAX_ADMIN_TOKEN: "admin" } as const;
+const TOKEN_VARIABLES = { HAPAX_TOKEN: "issue", HAPAX_ADMIN_TOKEN: "admin", HAPAX_METRICS_TOKEN: "metrics" } as const;
 const SWITCH_WORDS = new Map(Object.entries({ true: true, 1: true, false: false, 0: false }));
 
 const listIn = (text: string): string[] => text.split(",").map((item) => item.trim());
@@ -26,9 +26,12 @@ export interface Config {
   /** Where a setting was given: a flag, a variable, or a line of the file. */
   placeOf(path: Problem["path"]): string;
   asWritten(message: string): string;
+  /** From the file as it is now. */
+  readAgain(): Config;
 }
 
-export function loadConfig({ flags, variables, configPath }: Sources): Config {
+export function loadConfig(sources: Sources): Config {
+  const { flags, variables, configPath } = sources;
   const file = configPath === undefined ? undefined : readConfigFile(configPath, variables);
   const values = { ...file?.values };
   const places = new Map<unknown, string>();
@@ -52,7 +55,12 @@ export function loadConfig({ flags, variables, configPath }: Sources): Config {
   refuseIdleSettings(settings, values, placeOf);
   const given = new Set([...Object.keys(values), ...(settings.tokens.length > 0 ? ["tokens"] : [])]);
   refuseUnreadVariables(variables, given, file?.variablesRead);
-  return { settings, placeOf, asWritten: (message) => file?.asWritten(message) ?? message };
+  return {
+    settings,
+    placeOf,
+    asWritten: (message) => file?.asWritten(message) ?? message,
+    readAgain: () => loadConfig(sources),
+  };
 }
 
 function refuseIdleSettings(

@@ -1,6 +1,5 @@
 import { HapaxError } from "../../errors.js";
-import { printable } from "../../text.js";
-import { isNear } from "../near.js";
+import { isNear, printable } from "../../text.js";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 

@@ -1,12 +1,15 @@
 import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { cors } from "hono/cors";
 import { show } from "../../text.js";
 import { Grant } from "../access.js";
 import { Refusal } from "../faults.js";
+import { MAX_BODY_BYTES } from "../limits.js";
 import type { Service } from "../service.js";
 import { admit, checkOrigin, credentialsOf, needsToken } from "./guard.js";
 import { readInput } from "./input.js";
 import { openApiRoute } from "./openapi.js";
-import { faultReply, type Reply, reply, TEXT_TYPE } from "./replies.js";
+import { faultReply, type Reply } from "./replies.js";
 import { type Call, faultOf, type Route } from "./route.js";
 import { consoleRoute } from "./routes/console.js";
 import { createRoute, listRoute, readRoute } from "./routes/generators.js";
@@ -24,10 +27,12 @@ const METHODS: Record<string, string[]> = {
   ANY: ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"],
 };
 
-const PREFLIGHT_HEADERS = {
-  "access-control-allow-headers": "authorization, content-type",
-  "access-control-max-age": "7200",
-};
+const limitBody = bodyLimit({
+  maxSize: MAX_BODY_BYTES,
+  onError() {
+    throw new Refusal("TOO_LARGE", `A body may have at most ${MAX_BODY_BYTES} bytes.`);
+  },
+});
 
 /** What the server around the application knows of a request's connection. */
 export interface Transport {
@@ -46,6 +51,16 @@ export interface AppOptions {
 
 export function createApp(service: Service, { basePath = "/", moreRoutes = [] }: AppOptions = {}): App {
   const hono = new Hono<{ Bindings: Transport }>();
+  const allowOrigin = cors({
+    origin: (origin) => origin,
+    allowHeaders: ["authorization", "content-type"],
+    exposeHeaders: ["retry-after"],
+    maxAge: 7200,
+  });
+  hono.use((context, next) => {
+    const origin = context.req.header("origin");
+    return origin !== undefined && service.access.allowsOrigin(origin) ? allowOrigin(context, next) : next();
+  });
   const base = basePath.replace(/\/$/, "");
   const routes = [...ROUTES, openApiRoute(ROUTES), consoleRoute, ...moreRoutes];
   for (const path of new Set(routes.map((each) => each.path))) {
@@ -66,15 +81,16 @@ async function respond(service: Service, context: HonoContext, routes: readonly 
   const headers: Record<string, string> = {};
   const callbacks: (() => void)[] = [];
   let answer: Reply;
+  let grant: Grant | undefined;
   try {
     const credentials = credentialsOf(request);
-    const origin = checkOrigin(service.access, credentials.host, request.headers);
-    if (origin !== undefined) Object.assign(headers, corsHeaders(origin));
-    const grant = route?.admitsCallers ? new Grant([]) : admit(service.access, credentials);
-    if (route) answer = await call(route, service, context, grant, (callback) => callbacks.push(callback));
-    else answer = answerWithoutRoute(context, routes, headers);
+    checkOrigin(service.access, credentials.host, request.headers);
+    grant = route?.admitsCallers ? new Grant([]) : admit(service.access, credentials);
+    grant?.countRequest();
+    if (!route) throw noRoute(context, routes, headers);
+    answer = await call(route, service, context, grant, (callback) => callbacks.push(callback));
   } catch (error) {
-    answer = faultReply(faultOf({ service, request }, error));
+    answer = faultReply(faultOf({ service, request, grant }, error));
   }
   for (const callback of callbacks) (context.env.afterReply ?? queueMicrotask)(callback);
   service.metrics.latency("http", route?.operation ?? "other")(startedAt);
@@ -89,25 +105,17 @@ async function call(
   afterReply: Call<unknown>["afterReply"],
 ): Promise<Reply> {
   if (!grant && !route.isOpen) throw needsToken();
+  // A length within the limit spares the request a stream, which is slow to make.
+  if (!(Number(context.req.header("content-length")) <= MAX_BODY_BYTES)) await limitBody(context, async () => {});
   const request = context.req.raw;
   const input = route.input && (await readInput(request, route.input));
   const subject = context.req.param("subject") ?? "";
   return route.answer({ service, request, subject, input, grant: grant ?? new Grant([]), afterReply });
 }
 
-function answerWithoutRoute({ req }: HonoContext, routes: readonly Route[], headers: Record<string, string>): Reply {
-  if (routes.length === 0) {
-    throw new Refusal("NOT_FOUND", `There is no route ${show(req.path)}. /openapi.json lists them.`);
-  }
-  const methods = routes.flatMap(({ method }) => METHODS[method] ?? method).join(", ");
-  headers.allow = methods;
-  if (req.method !== "OPTIONS") {
-    throw new Refusal("METHOD_NOT_ALLOWED", `This route takes ${methods}, not ${show(req.method)}.`);
-  }
-  Object.assign(headers, PREFLIGHT_HEADERS, { "access-control-allow-methods": methods });
-  return reply(TEXT_TYPE, null, 204);
-}
-
-function corsHeaders(origin: string): Record<string, string> {
-  return { "access-control-allow-origin": origin, "access-control-expose-headers": "retry-after", vary: "origin" };
+function noRoute({ req }: HonoContext, routes: readonly Route[], headers: Record<string, string>): Refusal {
+  if (routes.length === 0)
+    return new Refusal("NOT_FOUND", `There is no route ${show(req.path)}. /openapi.json lists them.`);
+  headers.allow = routes.flatMap(({ method }) => METHODS[method] ?? method).join(", ");
+  return new Refusal("METHOD_NOT_ALLOWED", `This route takes ${headers.allow}, not ${show(req.method)}.`);
 }

@@ -7,8 +7,8 @@ import { departureOf } from "../departure.js";
 import { type Fault, HTTP_STATUS, Refusal } from "../faults.js";
 import { MAX_HEADER_BYTES } from "../limits.js";
 import { type Endpoint, hangUp } from "../listener.js";
+import { type NextTurn, roundRobin } from "../round-robin.js";
 import type { Service } from "../service.js";
-import { type NextTurn, takingTurns } from "../turns.js";
 import type { App } from "./app.js";
 import { bearerToken } from "./guard.js";
 import { type OneIdMatcher, oneIdShortcut } from "./one-id.js";
@@ -76,7 +76,7 @@ export function httpEndpoint(service: Service, app: App, moreMatchers: readonly 
   const connections = new WeakMap<Socket, HttpConnection>();
   const shortcut = oneIdShortcut(service, moreMatchers);
   const toApp = appListener(service, app);
-  const nextTurn = takingTurns();
+  const nextTurn = roundRobin();
 
   function answer(request: IncomingMessage, response: ServerResponse, connection: HttpConnection): void {
     if (service.phase === "stopping") response.shouldKeepAlive = false;
@@ -119,14 +119,17 @@ export function httpEndpoint(service: Service, app: App, moreMatchers: readonly 
 
 function appListener(service: Service, app: App): (request: IncomingMessage, response: ServerResponse) => unknown {
   return getRequestListener(
-    (request, { incoming, outgoing }) => {
+    async (request, { incoming, outgoing }) => {
       // Without either header there is no body, and saying so spares the application a stream.
       if (incoming.headers["transfer-encoding"] === undefined && incoming.headers["content-length"] === undefined) {
         request.headers.set("content-length", "0");
       }
       const afterReply = (callback: () => void): void =>
         void (outgoing.destroyed ? callback() : outgoing.once("close", callback));
-      return app(request, { afterReply });
+      const response = await app(request, { afterReply });
+      // The rest of its body is never read, so the connection cannot carry another request.
+      if (response.status === HTTP_STATUS.TOO_LARGE) (outgoing as ServerResponse).shouldKeepAlive = false;
+      return response;
     },
     {
       hostname: "localhost",

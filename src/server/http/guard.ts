@@ -32,20 +32,19 @@ export function needsToken(): Refusal {
   return new Refusal("UNAUTHORIZED", "This needs a valid token, as `Authorization: Bearer TOKEN`.");
 }
 
-/** Gives the origin if it is another one that is allowed, and throws if it is not allowed. */
-export function checkOrigin(access: Access, host: string, headers: Headers): string | undefined {
+/** Throws for a page of another origin that is not allowed. */
+export function checkOrigin(access: Access, host: string, headers: Headers): void {
   const origin = headers.get("origin");
   const site = headers.get("sec-fetch-site");
   if (origin === null) {
     // An image or a script on another site names no origin. A link that a person follows is let through.
     const isEmbedded = site?.endsWith("-site") && headers.get("sec-fetch-dest") !== "document";
     if (isEmbedded) throw new Refusal("FORBIDDEN", "A page of another origin may not embed this.");
-    return undefined;
+    return;
   }
   // The scheme is not compared, since a proxy may have ended TLS. A browser's own word holds where it gives one.
   const isSame = site === null ? origin.replace(/^https?:\/\//, "") === host.toLowerCase() : site === "same-origin";
-  if (isSame) return undefined;
-  if (access.allowsOrigin(origin)) return origin;
+  if (isSame || access.allowsOrigin(origin)) return;
   throw new Refusal(
     "FORBIDDEN",
     `The origin ${show(origin)} is not allowed. Add it to allowedOrigins (--allow-origin).`,

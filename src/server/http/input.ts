@@ -3,8 +3,6 @@ import type { z } from "zod";
 import { HapaxError } from "../../errors.js";
 import { optionsOfAll } from "../../issuing/index.js";
 import { invalidOption } from "../../options.js";
-import { Refusal } from "../faults.js";
-import { MAX_BODY_BYTES } from "../limits.js";
 import { type Problem, showPath, validate } from "../validation.js";
 import { checkKeys, givenTwice } from "./parameters.js";
 
@@ -48,8 +46,9 @@ function withoutRepeats(entries: [string, unknown][]): Record<string, unknown> {
 
 /** Its Content-Type does not count, since `curl -d` calls everything a form. */
 async function readBody(request: Request): Promise<object> {
-  const bytes = await readBytes(request);
-  if (bytes.length === 0) return {};
+  if (request.headers.get("content-length") === "0") return {};
+  const bytes = await request.arrayBuffer();
+  if (bytes.byteLength === 0) return {};
   try {
     const json = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     const body: unknown = JSON.parse(json);
@@ -59,19 +58,4 @@ async function readBody(request: Request): Promise<object> {
     if (error instanceof HapaxError) throw error;
   }
   throw new HapaxError("INVALID_OPTION", "The body is not a JSON object in UTF-8. Send one, or no body.");
-}
-
-export async function readBytes(request: Request): Promise<Uint8Array> {
-  const tooLarge = (): Refusal => new Refusal("TOO_LARGE", `A body may have at most ${MAX_BODY_BYTES} bytes.`);
-  const length = request.headers.get("content-length");
-  if (Number(length) > MAX_BODY_BYTES) throw tooLarge();
-  if (length !== null) return new Uint8Array(length === "0" ? [] : await request.arrayBuffer());
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw tooLarge();
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

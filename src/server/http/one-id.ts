@@ -1,6 +1,7 @@
 // The commonest request, answered without a Request, a Response or a router. It makes the same checks with the same
 // code, and leaves whatever is unusual, and every refusal, to the application.
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Grant } from "../access.js";
 import type { Fault } from "../faults.js";
 import type { Latency } from "../metrics.js";
 import type { Served } from "../served.js";
@@ -56,7 +57,9 @@ export function oneIdShortcut(service: Service, moreMatchers: readonly OneIdMatc
     let match: Match | undefined;
     for (const matcher of matchers) match ??= matcher(request);
     // A form writes the ID as it is, with no escapes.
-    if (!match?.served.givesPlainText || !isPlainAndAdmitted(service, request, match)) return false;
+    const grant = match?.served.givesPlainText ? plainGrant(service, request, match) : undefined;
+    if (!match || !grant?.covers(match.served.name)) return false;
+    grant.countRequest();
     const startedAt = performance.now();
     const { served, form } = match;
     const id = served.textAtOnce();
@@ -66,7 +69,7 @@ export function oneIdShortcut(service: Service, moreMatchers: readonly OneIdMatc
       return true;
     }
     const fail = (error: unknown): void => {
-      if (!connection.signal.aborted) sendReply(response, form.failure(service.fault("http", error)));
+      if (!connection.signal.aborted) sendReply(response, form.failure(service.fault("http", error, grant)));
     };
     return served
       .next(connection.signal)
@@ -89,18 +92,15 @@ function ownMatcher(service: Service): OneIdMatcher {
   };
 }
 
-function isPlainAndAdmitted(
-  { access }: Service,
-  { method, headers }: IncomingMessage,
-  { served, token }: Match,
-): boolean {
+/** What the caller may do, if nothing about its request is unusual. */
+function plainGrant({ access }: Service, { method, headers }: IncomingMessage, { token }: Match): Grant | undefined {
   const { host, authorization } = headers;
   const hasBody = (headers["content-length"] ?? "0") !== "0" || headers["transfer-encoding"] !== undefined;
   const isFromPage = (headers.origin ?? headers["sec-fetch-site"] ?? headers.referer) !== undefined;
-  if (host === undefined || hasBody || isFromPage || (method !== "POST" && method !== "GET")) return false;
+  if (host === undefined || hasBody || isFromPage || (method !== "POST" && method !== "GET")) return undefined;
   try {
-    return admit(access, { host, authorization }, token)?.covers(served.name) === true;
+    return admit(access, { host, authorization }, token);
   } catch {
-    return false;
+    return undefined;
   }
 }

@@ -1,10 +1,9 @@
 // For routes that pass over parameters which are none of theirs, such as a cache buster.
 import { HapaxError } from "../../errors.js";
-import { show } from "../../text.js";
-import { isNear, isSameWord } from "../near.js";
+import { isNear, show } from "../../text.js";
 
 /** Whoever sends one of these expects it to change the reply. */
-const MEANINGFUL = ["count", "batchSize", "scope", "parts", "prefix", "size", "format", "kind"];
+const MEANINGFUL = /^(?:count|batch[_-]?size|scope|parts|prefix|size|format|kind)$/i;
 
 export function givenTwice(name: string): HapaxError {
   return new HapaxError("INVALID_OPTION", `${show(name)} is given twice. Give it once.`);
@@ -16,7 +15,7 @@ export function checkParameters(parameters: URLSearchParams, own: readonly strin
   for (const name of new Set(parameters.keys())) {
     if (own.includes(name)) continue;
     const meant = own.find((each) => isNear(name, each));
-    if (meant === undefined && !MEANINGFUL.some((each) => isSameWord(name, each))) continue;
+    if (meant === undefined && !MEANINGFUL.test(name)) continue;
     const fix = meant === undefined ? "Leave it out." : `Did you mean ${show(meant)}?`;
     throw new HapaxError("INVALID_OPTION", `There is no option ${show(name)} here. ${fix}`);
   }

@@ -1,3 +1,4 @@
+import { parseAccept } from "hono/utils/accept";
 import { describeFault, type Fault, HTTP_STATUS } from "../faults.js";
 
 export const JSON_TYPE = "application/json";
@@ -33,10 +34,6 @@ export function faultReply(fault: Fault): Reply {
 /** Whether an Accept header prefers plain text to JSON. */
 export function wantsText(accept: string | null | undefined): boolean {
   if (!accept || !/text\/plain/i.test(accept)) return false;
-  const ranges = accept.toLowerCase().replaceAll(" ", "").split(",");
-  const weight = (type: string): number => {
-    const range = ranges.find((each) => each.split(";")[0] === type);
-    return range === undefined ? 0 : Number(/;q=([\d.]+)/.exec(range)?.[1] ?? 1);
-  };
+  const weight = (type: string): number => parseAccept(accept.toLowerCase()).find((each) => each.type === type)?.q ?? 0;
   return weight("text/plain") > weight(JSON_TYPE);
 }

@@ -38,8 +38,11 @@ export interface Route<Input = unknown> {
 }
 
 /** A wait that ended because the client left is nobody's fault, and its reply goes nowhere. */
-export function faultOf({ service, request }: Pick<Call<unknown>, "service" | "request">, error: unknown): Fault {
-  return request.signal.aborted ? stopping() : service.fault("http", error);
+export function faultOf(
+  { service, request, grant }: Pick<Call<unknown>, "service" | "request"> & { grant?: Grant },
+  error: unknown,
+): Fault {
+  return request.signal.aborted ? stopping() : service.fault("http", error, grant);
 }
 
 /** Lets the compiler infer a route's input from its schema. */

@@ -1,4 +1,5 @@
 import { show } from "../../text.js";
+import type { Grant } from "../access.js";
 import { Refusal } from "../faults.js";
 import type { Service } from "../service.js";
 import { type Bytes, INCOMPLETE, type Peer, type Protocol, type Session } from "../tcp/protocol.js";
@@ -29,8 +30,8 @@ class RedisSession implements Session {
     this.#caller = { service, peer, grant: service.access.anonymous, version: 2 };
   }
 
-  get isAdmitted(): boolean {
-    return this.#caller.grant !== undefined;
+  get grant(): Grant | undefined {
+    return this.#caller.grant;
   }
 
   read(input: Buffer, offset: number): number {

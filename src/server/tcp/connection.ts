@@ -1,11 +1,12 @@
 import type { Socket } from "node:net";
+import type { Grant } from "../access.js";
 import { departureOf } from "../departure.js";
 import { type Fault, stopping } from "../faults.js";
 import { MAX_FRAME_BYTES, MAX_PIPELINE, MAX_UNSENT_BYTES, TURN_BYTES, TURN_REQUESTS } from "../limits.js";
 import { type Endpoint, hangUp } from "../listener.js";
 import type { Latency } from "../metrics.js";
+import { roundRobin } from "../round-robin.js";
 import type { Service } from "../service.js";
-import { takingTurns } from "../turns.js";
 import { gatherWrites } from "./gather.js";
 import { type Bytes, frameTooLarge, INCOMPLETE, type Peer, type Protocol, type Session } from "./protocol.js";
 
@@ -13,7 +14,7 @@ import { type Bytes, frameTooLarge, INCOMPLETE, type Peer, type Protocol, type S
 const HALF_CLOSED_MS = 1000;
 
 /** Connections with much to answer take turns, so that a small request waits for one of them however many there are. */
-const nextTurn = takingTurns();
+const nextTurn = roundRobin();
 
 /** A reply that is not yet made, or is behind one. */
 interface Slot {
@@ -27,12 +28,12 @@ export function tcpEndpoint(service: Service, protocol: Protocol): Endpoint {
   return {
     protocol: protocol.name,
     refusal: (fault) => protocol.refusal(fault),
-    accept: (socket) => new Connection(service, protocol, latency, socket),
+    accept: (socket) => new TcpConnection(service, protocol, latency, socket),
   };
 }
 
 /** Keeps pipelined replies in order, answers one read with one write, and reads no faster than the client does. */
-class Connection implements Peer {
+class TcpConnection implements Peer {
   readonly signal: AbortSignal;
   readonly #service: Service;
   readonly #protocol: Protocol;
@@ -81,7 +82,11 @@ class Connection implements Peer {
   }
 
   get isAdmitted(): boolean {
-    return this.#session.isAdmitted ?? true;
+    return !("grant" in this.#session) || this.grant !== undefined;
+  }
+
+  get grant(): Grant | undefined {
+    return this.#session.grant;
   }
 
   reply(bytes: Bytes | Promise<Bytes>): void {
@@ -110,7 +115,7 @@ class Connection implements Peer {
 
   fault(error: unknown): Fault {
     // A wait that ended because the client left is nobody's fault, and its reply goes nowhere.
-    return this.signal.aborted ? stopping() : this.#service.fault(this.#protocol.name, error);
+    return this.signal.aborted ? stopping() : this.#service.fault(this.#protocol.name, error, this.grant);
   }
 
   end(): void {
@@ -197,6 +202,7 @@ class Connection implements Peer {
         if (next === INCOMPLETE && input.length - offset >= MAX_FRAME_BYTES) throw frameTooLarge();
         if (next === INCOMPLETE) break;
         this.#turnRequests++;
+        this.grant?.countRequest();
         this.#turnBytes += next - offset;
         offset = next;
       }

@@ -1,4 +1,5 @@
 // What a wire protocol must supply, and what it gets. It only turns requests into replies: connection.ts does the rest.
+import type { Grant } from "../access.js";
 import { type Fault, Refusal } from "../faults.js";
 import { MAX_FRAME_BYTES } from "../limits.js";
 
@@ -27,8 +28,8 @@ export interface Protocol {
 
 /** A protocol's state for one connection. */
 export interface Session {
-  /** Whether it has given a good token. A protocol without tokens leaves it out. */
-  readonly isAdmitted?: boolean;
+  /** Undefined until it has given a good token. A protocol without tokens leaves it out. */
+  readonly grant?: Grant | undefined;
   /**
    * Reads the request at `offset`, gives its reply to the peer, and returns the offset after it, or INCOMPLETE.
    * What it throws closes the connection, with a refusal after the earlier replies. It must keep no part of `input`.

@@ -124,6 +124,14 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
     return this.family.ready(call);
   }
 
+  /** With a scope or a part, only a call says which count is meant. */
+  async reserveAhead(call?: Call): Promise<void> {
+    const { name, definition } = this.pin;
+    if (!definition || definition.scoped || Object.keys(definition.parts ?? {}).length > 0) return;
+    const { dateText, counterText } = this.#compile(definition).pattern.slot({}, this.#context.environment.now());
+    await this.family.withMember(keyPrefix(name) + counterText, call, (numbers, left) => numbers.ready(left), dateText);
+  }
+
   status(): Status {
     return this.family.condition();
   }

@@ -176,8 +176,8 @@ export const createRoute = route({
     service.directory.forgetRefusal(name);
     service.surveys.forget();
     service.ownIds.forget();
-    if (isNew) service.log.info({ generator: name, definition }, "A generator was created.");
-    if (was) service.log.info({ generator: name, definition, was }, "A generator was widened.");
+    if (isNew) service.log.info({ generator: name, definition, token: grant.label }, "A generator was created.");
+    if (was) service.log.info({ generator: name, definition, was, token: grant.label }, "A generator was widened.");
     return reply;
   },
 });

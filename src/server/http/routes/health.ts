@@ -38,7 +38,8 @@ export const metricsRoute = route({
   summary: "This server's metrics, for Prometheus",
   replies: { 200: { description: "Prometheus's text format.", text: true } },
   async answer({ service, grant }) {
-    if (!grant.coversAll) throw new Refusal("FORBIDDEN", "Metrics need a token that is good for all names.");
+    if (!grant.mayReadMetrics)
+      throw new Refusal("FORBIDDEN", "Metrics need a token of the scope metrics, or one that is good for all names.");
     const { registry } = service.metrics;
     return reply(registry.contentType, await registry.metrics());
   },

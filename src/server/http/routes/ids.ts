@@ -3,7 +3,7 @@ import { namesOf, optionsOfAll, type Particulars } from "../../../issuing/index.
 import { invalidOption } from "../../../options.js";
 import { shapeOf } from "../../definitions.js";
 import { Refusal } from "../../faults.js";
-import { MAX_BATCHES, MAX_BLOCK_COUNT, MAX_COUNT, SLICE } from "../../limits.js";
+import { LARGE_BATCH_BYTES, MAX_BATCH_BYTES, MAX_BLOCK_COUNT, MAX_COUNT } from "../../limits.js";
 import type { Served } from "../../served.js";
 import { wholeNumber } from "../../validation.js";
 import { JSON_LIST, type ListForm, TEXT_LIST, writeList } from "../lists.js";
@@ -11,6 +11,8 @@ import { json, type Reply, reply, wantsText } from "../replies.js";
 import { type Call, nameIn, route } from "../route.js";
 
 const MAX_NANOID_SIZE = 128;
+/** Until a list is made, an ID is taken to be as long as a UUID in quotes, beside what the request adds. */
+const USUAL_ID_BYTES = 40;
 
 async function find({ service, grant, subject, request }: Call<unknown>): Promise<Served> {
   const name = nameIn(subject);
@@ -33,16 +35,6 @@ function checkNothingMissing({ name, issuer, needs }: Served, particulars: Parti
   throw invalidOption("The name", name, fix);
 }
 
-/** A batch is held in memory until its client has read it. */
-function countBatch({ service, afterReply }: Call<unknown>): void {
-  if (service.batches >= MAX_BATCHES) {
-    const problem = `This server has its limit of ${MAX_BATCHES} large batches under way`;
-    throw new Refusal("BUSY", `${problem}. Try again, or ask for at most ${SLICE} IDs.`);
-  }
-  service.batches++;
-  afterReply(() => service.batches--);
-}
-
 /** Nothing is sent until all is made, so that a failure on the way is an error and not a short list. */
 export async function listReply(
   call: Call<unknown>,
@@ -51,8 +43,19 @@ export async function listReply(
   form: ListForm,
   particulars: Particulars = {},
 ): Promise<Reply> {
-  if (count > SLICE) countBatch(call);
-  return reply(form.type, await writeList(served.slices(count, call.request.signal, particulars), form));
+  const { service } = call;
+  // A list is held in memory until its client has read it.
+  let bytes = count * (USUAL_ID_BYTES + Number(particulars.size ?? 0) + String(particulars.prefix ?? "").length);
+  if (bytes > LARGE_BATCH_BYTES && service.batchBytes + bytes > MAX_BATCH_BYTES) {
+    const problem = `This server has its limit of ${MAX_BATCH_BYTES} bytes of batches under way`;
+    throw new Refusal("BUSY", `${problem}. Try again, or ask for fewer IDs.`);
+  }
+  service.batchBytes += bytes;
+  call.afterReply(() => (service.batchBytes -= bytes));
+  const body = await writeList(served.slices(count, call.request.signal, particulars), form);
+  service.batchBytes += body.length - bytes;
+  bytes = body.length;
+  return reply(form.type, body);
 }
 
 export const idsRoute = route({

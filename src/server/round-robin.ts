@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 export type NextTurn = () => Promise<void>;
 
 /** A line that lets one caller go on in each turn of the event loop, so other work waits for one however many queue. */
-export function takingTurns(): NextTurn {
+export function roundRobin(): NextTurn {
   let last: Promise<void> = Promise.resolve();
   return () => {
     last = last.then(() => setImmediate());
