@@ -17,6 +17,7 @@ export type ErrorCode =
   | "STORE_UNAVAILABLE"
   | "STORE_DENIED"
   | "STORE_NOT_DURABLE"
+  | "STORE_CHANGED"
   | "STORE_TOO_NEW"
   | "STORE_CORRUPT";
 

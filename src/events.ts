@@ -1,15 +1,7 @@
 import { messageOf } from "./text.js";
 
 export interface HapaxEvent {
-  type:
-    | "degraded"
-    | "recovered"
-    | "clock-skew"
-    | "store-rewound"
-    | "store-risk"
-    | "running-out"
-    | "misread"
-    | "store-changed";
+  type: "degraded" | "recovered" | "clock-skew" | "store-rewound" | "store-risk" | "running-out" | "store-changed";
   /** The name of the generator that noticed. */
   generator: string;
   message: string;

@@ -4,9 +4,9 @@ import { kindNamed, parseEntry, type Registry } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
 import { type Json, keys, nameIn } from "../records/record.js";
 import { show } from "../text.js";
-import { checkSwitches, readIdentity, updateSpace } from "./identity.js";
+import { changeSpace, checkSwitches, endDoubt, inspectSpace } from "./identity.js";
 import { parseDefinitionFields } from "./recover/marks.js";
-import { forEachRecord, type OnProgress, rewrite } from "./seal.js";
+import { forEachRecord, type OnProgress } from "./seal.js";
 
 export interface AcceptOptions {
   /** The store is a copy that lives beside its original, as an ID space of its own. */
@@ -38,8 +38,9 @@ export async function accept(registry: Registry, options: AcceptOptions = {}): P
   if (!clone && (repin || vouch))
     throw refusal(`\`${repin ? "repin" : "vouch"}\` is for a clone, so give \`clone\` too.`);
   const places = new Places(repin ?? {});
-  const { records } = registry.context;
-  const { own, identity, hasChanged } = await readIdentity(registry);
+  const { records } = registry;
+  const { own, identity } = await inspectSpace(records);
+  const hasChanged = own?.doubt !== undefined;
   if (clone && records.witness) {
     throw refusal("A clone must not write to the witness of its original. Leave the witness out.");
   }
@@ -53,10 +54,10 @@ export async function accept(registry: Registry, options: AcceptOptions = {}): P
 
   // A name of its own keeps it from its original's witness and snapshots.
   const name = records.space.newName();
-  if (clone) await updateSpace(registry, (space) => ({ name, seal: space?.seal, identity: space?.identity }));
-  await registry.run(undefined, () => records.space.check());
+  if (clone) await changeSpace(records, (space) => ({ name, seal: space?.seal, identity: space?.identity }));
+  await registry.records.run(() => records.space.look());
   if (repin) found = await walkCounters(registry, places, true, onProgress);
-  await updateSpace(registry, (space) => space && { ...space, identity });
+  await endDoubt(records, identity);
   const droppedWitness = Boolean(clone && own?.witness);
   return { store: records.store.location, hadChanged: hasChanged, droppedWitness, ...found };
 }
@@ -77,14 +78,14 @@ async function walkCounters(
     return { was: pinned.identity, counter, fields: { ...fields, definition: pinned.withIdentity(counter) } };
   };
   await forEachRecord(
-    registry.context.records.pages(keys.definitions, parseDefinitionFields),
+    registry.records.pages(keys.definitions, parseDefinitionFields),
     async (key, listed) => {
       const name = nameIn(key) as string;
       const { was, counter } = repinned(name, listed.data) ?? {};
       if (counter === undefined) return;
       if (onCounters++ < NAMES_LISTED) counters.push({ name, counter, ...(was !== counter && { was }) });
       if (isWriting && was !== counter)
-        await rewrite(registry, key, (now) => now && repinned(name, now.data)?.fields, listed);
+        await registry.records.update(key, (now) => now && repinned(name, now.data)?.fields, listed);
     },
     onProgress,
   );

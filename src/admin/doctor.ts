@@ -3,7 +3,7 @@ import { kindNamed, type Registry, readClock } from "../issuing/index.js";
 import { barrierOf } from "../records/barrier.js";
 import { keys } from "../records/record.js";
 import { show, suggest } from "../text.js";
-import { readIdentity } from "./identity.js";
+import { inspectSpace } from "./identity.js";
 import { nameBatches } from "./names.js";
 import { MAX_RIVALS_SHOWN, meetingOf, readSnowflakes, type Snowflake } from "./overlap.js";
 import type { OnProgress } from "./seal.js";
@@ -46,7 +46,7 @@ const OVERLAP_FIX = [
 ].join("\n");
 
 export async function doctor(registry: Registry, onProgress?: OnProgress): Promise<DoctorResult> {
-  const { acknowledged, store } = registry.context.records;
+  const { acknowledged, store } = registry.records;
   const checks = (await examine(registry, onProgress)).map(
     (check): Check => (check.name && acknowledged.has(check.name) ? { ...check, ok: true, acknowledged: true } : check),
   );
@@ -67,8 +67,8 @@ export async function doctor(registry: Registry, onProgress?: OnProgress): Promi
 
 /** A check that an earlier failure makes impossible is left out. */
 async function examine(registry: Registry, onProgress: OnProgress | undefined): Promise<Check[]> {
-  const { records } = registry.context;
-  const refusal = await failureOf(registry.run(undefined, () => records.open().then(() => true)));
+  const { records } = registry;
+  const refusal = await failureOf(registry.records.run(() => records.open().then(() => true)));
   if (refusal) {
     const check = (barrierOf(refusal) !== "tls" && REFUSED_BY[refusal.code]) || "reachability";
     return [{ check, ok: false, message: refusal.message }];
@@ -114,10 +114,10 @@ function orFine(findings: Check[], check: Check["check"], message: string): Chec
 
 async function checkReach(registry: Registry): Promise<Check[]> {
   const checks: Check[] = [];
-  for (const link of registry.context.records.links) {
+  for (const client of registry.records.clients) {
     const startedAt = performance.now();
-    await registry.run(undefined, () => link.read(keys.probe).then(() => true));
-    const message = `The ${link.role} answers a read in ${(performance.now() - startedAt).toFixed(1)} ms.`;
+    await registry.records.run(() => client.read(keys.probe).then(() => true));
+    const message = `The ${client.role} answers a read in ${(performance.now() - startedAt).toFixed(1)} ms.`;
     checks.push({ check: "reachability", ok: true, message });
   }
   return checks;
@@ -125,7 +125,7 @@ async function checkReach(registry: Registry): Promise<Check[]> {
 
 async function checkWitness(registry: Registry): Promise<Check[]> {
   const verdict = await examineWitness(registry);
-  const { store, witness } = registry.context.records;
+  const { store, witness } = registry.records;
   const shared = serversIn(store.location).find((server) => serversIn(witness?.location).includes(server));
   const checks: Check[] = verdict ? [{ check: "witness", ...verdict }] : [];
   if (shared === undefined) return checks;
@@ -145,15 +145,15 @@ function serversIn(location = ""): string[] {
 
 /** Two writes, so that a first run both inserts and updates. */
 async function checkRights(registry: Registry): Promise<Check[]> {
-  const { records } = registry.context;
+  const { records } = registry;
   const touch = async (): Promise<unknown> => records.swap(keys.probe, await records.read(keys.probe, Object), {});
-  await registry.run(undefined, touch);
-  await registry.run(undefined, touch);
+  await registry.records.run(touch);
+  await registry.records.run(touch);
   return orFine([], "rights", "Records can be read and written.");
 }
 
 async function checkClock(registry: Registry): Promise<Check[]> {
-  const { offsetMs } = await registry.run(undefined, () => readClock(registry.context));
+  const { offsetMs } = await registry.records.run(() => readClock(registry.records));
   if (offsetMs === 0) return orFine([], "clock", "This machine's clock is within 2 s of the store's.");
   const message = `This machine's clock is ${Math.abs(offsetMs)} ms ${offsetMs > 0 ? "behind" : "ahead of"} the store's.`;
   return [
@@ -168,13 +168,13 @@ async function checkClock(registry: Registry): Promise<Check[]> {
 }
 
 async function checkIdentity(registry: Registry): Promise<Check[]> {
-  const { own, identity, hasChanged, isWitnessed } = await readIdentity(registry);
-  if (identity === undefined || own?.identity === undefined) return [];
-  if (!hasChanged) return orFine([], "identity", "The store shows no sign of a restore, a failover or a clone.");
+  const { own, doubt } = await inspectSpace(registry.records);
+  if (!own?.doubt && own?.identity === undefined) return [];
+  if (!own.doubt) return orFine([], "identity", "The store shows no sign of a restore, a failover or a clone.");
   const problem = "The store has been restored from a backup, failed over or cloned (store-changed).";
-  if (isWitnessed) {
+  if (!doubt) {
     const message = `${problem} Its witness makes up for any writes that it lost.`;
-    const fix = "Run `hapax witness sync`, and then `hapax recover --accept`.";
+    const fix = "Run `hapax witness sync`.";
     return [{ check: "identity", ok: true, note: true, message, fix }];
   }
   const message = `${problem} If it has lost writes, IDs can repeat.`;
@@ -208,7 +208,7 @@ async function checkRoom(registry: Registry, onProgress: OnProgress | undefined)
 }
 
 async function checkOverlap(registry: Registry): Promise<Check[]> {
-  const snowflakes = await readSnowflakes(registry.context.records);
+  const snowflakes = await readSnowflakes(registry.records);
   const nowMs = Date.now();
   const yearOf = (unixMs: number): number => new Date(unixMs).getUTCFullYear();
   const named = new Set<Snowflake>();

@@ -1,38 +1,33 @@
-// Whether the store is still the one that was last known to have lost nothing.
-import type { Registry } from "../issuing/index.js";
+// Ending a doubt.
+
 import { invalidOption } from "../options.js";
-import type { SpaceRecord } from "../records/space.js";
+import type { Records } from "../records/records.js";
+import { recovered } from "../records/safety.js";
+import type { SpaceView } from "../records/space.js";
+import type { SpaceRecord } from "../records/space-record.js";
+import { updateSpace } from "../records/space-record.js";
+import type { Identity } from "../records/store.js";
 
-export interface Standing {
-  own: SpaceRecord | undefined;
-  /** The store's name, which its witness also knows. */
-  space: string | undefined;
-  /** What the engine says now, if it can tell. */
-  identity: string | undefined;
-  hasChanged: boolean;
-  /** A witness is required, has every record, and is in use here. */
-  isWitnessed: boolean;
-}
-
-/** It writes nothing. */
-export function readIdentity(registry: Registry): Promise<Standing> {
-  const { records } = registry.context;
-  return registry.run(undefined, async () => {
-    const [identity, [own, witnessed]] = await Promise.all([records.store.identity(), records.space.read()]);
-    const hasChanged = identity !== undefined && own?.identity !== undefined && identity !== own.identity;
-    const { witness, isSynced, name } = witnessed ?? {};
-    const isWitnessed = Boolean(witness?.required && isSynced && name === own?.name);
-    return { own, space: own?.name ?? name, identity, hasChanged, isWitnessed };
+/** The store as it is now. It writes nothing. */
+export function inspectSpace(records: Records): Promise<SpaceView & { identity: Identity | undefined }> {
+  return records.run(async () => {
+    const identity = await records.store.identity();
+    return { ...(await records.space.inspect()), identity };
   });
 }
 
-/** `change` gives undefined if it needs a record and there is none. */
-export function updateSpace(
-  registry: Registry,
-  change: (found: SpaceRecord | undefined) => SpaceRecord | undefined,
+export function changeSpace(
+  records: Records,
+  change: (found: SpaceRecord | undefined) => SpaceRecord | undefined | Promise<SpaceRecord | undefined>,
 ): Promise<SpaceRecord> {
-  const { space, store } = registry.context.records;
-  return registry.run(undefined, () => space.update(store, (found) => change(found) ?? { name: space.newName() }));
+  return records.run(() =>
+    updateSpace(records.store, async (found) => (await change(found)) ?? { name: records.space.newName() }),
+  );
+}
+
+/** `identity` was read before the work began, so that a failover in the middle of it is not accepted with it. */
+export async function endDoubt(records: Records, identity: Identity | undefined): Promise<void> {
+  await changeSpace(records, async (found) => found && recovered(found, identity, await records.now()));
 }
 
 /** The text "false" would count as a yes. */

@@ -77,7 +77,7 @@ export async function importFrom(registry: Registry, options: ImportOptions): Pr
   const request = detaching?.request ?? (candidates[0] as Request);
   const snapshot = await takeSnapshot(request, margin);
   const plan = await makePlan(registry, snapshot, detaching?.intent ?? importIntent(request, snapshot, rename));
-  const places = { source: snapshot.location, store: registry.context.records.store.location };
+  const places = { source: snapshot.location, store: registry.records.store.location };
   const shown = { ...places, sequences: plan.items.map(describe), warnings: plan.warnings };
   await onPlan?.(shown);
   const isRefused = plan.items.some(({ action }) => action === "refuse");

@@ -1,7 +1,13 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import type { Inspection } from "../formats/inspect.js";
-import { type Count, type GeneratorKind, type HapaxOptions, type RaiseTarget, Registry } from "../issuing/index.js";
+import {
+  type GeneratorKind,
+  type HapaxOptions,
+  type RaiseTarget,
+  Registry,
+  type ScopeCount,
+} from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
 import type { Store } from "../records/store.js";
 import { type AcceptOptions, type AcceptResult, accept } from "./accept.js";
@@ -20,7 +26,6 @@ import { type RemoveResult, removeWitness, type SyncResult, syncWitness } from "
 export { storeFromUrl } from "../stores/from-url.js";
 export type {
   AcceptResult,
-  Count,
   CreateResult,
   DoctorResult,
   ImportOptions,
@@ -30,6 +35,7 @@ export type {
   RecoverOptions,
   RecoverResult,
   RetireResult,
+  ScopeCount as Count,
   StatusResult,
   SyncResult,
 };
@@ -52,7 +58,7 @@ export interface Admin extends AsyncDisposable {
    * Every count of a scoped generator, or of one scope, in no order and in bounded memory.
    * @example for await (const { scope, next } of admin.counts("orders")) console.log(scope, next);
    */
-  counts(name: string, options?: Pick<StatusOptions, "scope">): AsyncIterable<Count>;
+  counts(name: string, options?: Pick<StatusOptions, "scope">): AsyncIterable<ScopeCount>;
   /**
    * Pins a definition, or agrees with the one that the store has.
    * @example await admin.create("sequence", "orders", { start: 1000 });

@@ -12,7 +12,7 @@ export interface InspectOptions {
 }
 
 export async function generatorsOf(registry: Registry): Promise<Own[]> {
-  return ownOf(await registry.run(undefined, () => listDefinitions(registry.context.records)));
+  return ownOf(await registry.records.run(() => listDefinitions(registry.records)));
 }
 
 export async function inspect(

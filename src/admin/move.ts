@@ -1,11 +1,15 @@
 // Moving every name to another store. At no moment can both stores grant: the source is sealed for good before the
 // marks are read, and the target's definitions stay sealed until every mark is there.
+
 import { HapaxError } from "../errors.js";
 import type { Registry } from "../issuing/index.js";
 import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored, sealedError } from "../records/record.js";
-import type { SpaceRecord } from "../records/space.js";
-import { printable, show } from "../text.js";
-import { type Found, forEachRecord, type OnProgress, rewrite, sealed, unsealed } from "./seal.js";
+import type { Found } from "../records/records.js";
+import { checkNoDoubt } from "../records/safety.js";
+import type { SpaceRecord } from "../records/space-record.js";
+import { updateSpace } from "../records/space-record.js";
+import { show } from "../text.js";
+import { forEachRecord, type OnProgress, sealed, unsealed } from "./seal.js";
 
 export interface MoveResult {
   from: string | undefined;
@@ -26,11 +30,10 @@ export async function move(
   target: Registry,
   { apply = false, onProgress }: Options = {},
 ): Promise<MoveResult> {
-  const [from, to] = [source, target].map(({ context }) => context.records.store.location);
+  const [from, to] = [source, target].map(({ records }) => records.store.location);
   const [own, other] = await Promise.all([spaceOf(source), spaceOf(target)]);
   checkStores(source, own, other, from !== undefined && from === to);
-  const all = (prefix: string): AsyncIterable<[string, Stored<Json>][]> =>
-    source.context.records.pages(prefix, fieldsOf);
+  const all = (prefix: string): AsyncIterable<[string, Stored<Json>][]> => source.records.pages(prefix, fieldsOf);
   const counts = { names: 0, records: 0 };
   await forEachRecord(
     all(""),
@@ -40,7 +43,7 @@ export async function move(
       if (isMark(key)) counts.records++;
       if (!key.startsWith(keys.definitions)) return;
       counts.names++;
-      if (!own?.seal?.isCopied) await rewrite(target, key, (found) => checkVacant(key, found, own));
+      if (!own?.seal?.isCopied) await target.records.update(key, (found) => checkVacant(key, found, own));
     },
     onProgress,
   );
@@ -57,7 +60,7 @@ export async function move(
       async (key, listed) => {
         const { data, seal: left } = await sealForGood(source, key, listed, departure);
         const arriving = sealed(data, { ...arrival, wasRetired: left?.wasRetired });
-        await rewrite(target, key, (found) => checkVacant(key, found, { name: ownName }) ?? arriving);
+        await target.records.update(key, (found) => checkVacant(key, found, { name: ownName }) ?? arriving);
       },
       onProgress,
     );
@@ -76,8 +79,8 @@ export async function move(
     return found.seal.wasRetired ? sealed(found.data, { cause: "retire" }) : unsealed(found.data);
   };
   await forEachRecord(
-    target.context.records.pages(keys.definitions, fieldsOf),
-    (key, listed) => rewrite(target, key, open, listed),
+    target.records.pages(keys.definitions, fieldsOf),
+    (key, listed) => target.records.update(key, open, listed),
     onProgress,
   );
   return { from, to, ...counts, applied: true };
@@ -88,16 +91,14 @@ function isMark(key: string): boolean {
 }
 
 async function spaceOf(registry: Registry): Promise<SpaceRecord | undefined> {
-  return (await registry.run(undefined, () => registry.context.records.space.read()))[0];
+  return (await registry.records.run(() => registry.records.space.read()))[0];
 }
 
 /** Gives the store's name, which this makes if it has none. */
 async function join(registry: Registry): Promise<string> {
-  const { space, store } = registry.context.records;
-  const { name } = await registry.run(undefined, () => space.check());
-  if (!space.hasChanged) return name;
-  const problem = `${printable(store.location ?? "The store")} has been restored from a backup, failed over or cloned, and may have lost writes`;
-  throw new HapaxError("INVALID_OPTION", `${problem}. Run \`hapax recover\` on it before a move.`);
+  const view = await registry.records.run(() => registry.records.space.look());
+  checkNoDoubt(view);
+  return (view.own as SpaceRecord).name;
 }
 
 function checkStores(
@@ -115,7 +116,7 @@ function checkStores(
     const fix = "Run `hapax witness remove` first, and give the target an empty one afterwards.";
     throw new HapaxError("INVALID_OPTION", `The ${own?.witness ? "store" : "target"} has a witness. ${fix}`);
   }
-  if (source.context.records.witness)
+  if (source.records.witness)
     throw new HapaxError("INVALID_OPTION", "A move takes no witness. Leave out --witness, and unset HAPAX_WITNESS.");
   if (other?.seal) throw sealedError(undefined, other.seal);
   if (own?.seal?.isCopied && own.seal.space !== other?.name) throw sealedError(undefined, own.seal);
@@ -145,9 +146,9 @@ function sealSpace(
   targetName: string,
   mustBeOwn = false,
 ): Promise<SpaceRecord> {
-  const { space, store } = source.context.records;
-  return source.run(undefined, () =>
-    space.update(store, (found) => {
+  const { store } = source.records;
+  return source.records.run(() =>
+    updateSpace(store, (found) => {
       const seal = found?.seal;
       if (!found || (mustBeOwn && !seal))
         throw new HapaxError("STORE_CORRUPT", "The store lost writes during the move. Recover it, and move again.");
@@ -169,11 +170,11 @@ async function sealForGood(
     if (!found || (found.seal?.cause === "move" && found.seal.space === departure.space)) return undefined;
     return sealed(found.data, { ...departure, wasRetired: found.seal?.cause === "retire" || found.seal?.wasRetired });
   };
-  return (await rewrite(source, key, seal, listed)) ?? listed;
+  return (await source.records.update(key, seal, listed)) ?? listed;
 }
 
 /** It only raises, since a run that is slower than another may find the target in use. */
 function copyMark(target: Registry, key: string, fields: Json): Promise<Found> {
   const markOf = ({ next, ceiling }: Json): bigint => BigInt((next ?? ceiling ?? 0) as string);
-  return rewrite(target, key, (found) => (found && markOf(found.data) >= markOf(fields) ? undefined : fields));
+  return target.records.update(key, (found) => (found && markOf(found.data) >= markOf(fields) ? undefined : fields));
 }

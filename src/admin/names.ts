@@ -3,7 +3,7 @@ import wildcardMatch from "wildcard-match";
 import { HapaxError } from "../errors.js";
 import type { Registry } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
-import { unknownGenerator } from "../records/definition-cache.js";
+import { unknownGenerator } from "../records/definition-record.js";
 import { checkName } from "../records/names.js";
 import { keys } from "../records/record.js";
 import { show } from "../text.js";
@@ -16,10 +16,10 @@ export async function* nameBatches(
   registry: Registry,
   isWanted: (name: string) => boolean = () => true,
 ): AsyncGenerator<string[]> {
-  const { records } = registry.context;
-  await registry.run(undefined, () => records.open().then(() => true));
+  const { records } = registry;
+  await registry.records.run(() => records.open().then(() => true));
   let batch = new Set<string>();
-  for (const link of records.links) {
+  for (const link of records.clients) {
     for await (const page of link.pages(keys.definitions)) {
       for (const [key] of page) {
         const name = key.slice(keys.definitions.length);

@@ -1,7 +1,7 @@
 import { kindNamed, type Raised, type RaiseTarget, type Registry } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
-import { parseCountRecord } from "../records/record-source.js";
-import { roomFrom } from "../records/source.js";
+import { roomFrom } from "../records/block-source.js";
+import { parseCountRecord } from "../records/count-record.js";
 import { entryOf } from "./entry.js";
 
 export type RaiseResult = Raised & { name: string };
@@ -22,8 +22,8 @@ export async function jumpOf(
   const { bounds, aim } = kindNamed(definition.kind).recovery(name, definition);
   const { floor, key } = aim?.(target) ?? {};
   if (!bounds || floor === undefined) return undefined;
-  const next = await registry.run(undefined, async () => {
-    const found = key === undefined ? undefined : await registry.context.records.read(key, parseCountRecord);
+  const next = await registry.records.run(async () => {
+    const found = key === undefined ? undefined : await registry.records.read(key, parseCountRecord);
     return found?.data.next ?? bounds.start;
   });
   const left = roomFrom(next, bounds);

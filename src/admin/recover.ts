@@ -3,7 +3,7 @@ import { type Registry, readClock } from "../issuing/index.js";
 import { type BigInput, checkOptionNames, invalidOption, toBigInt, toInteger } from "../options.js";
 import { sealedError } from "../records/record.js";
 import { messageOf, printable } from "../text.js";
-import { checkSwitches, readIdentity, updateSpace } from "./identity.js";
+import { changeSpace, checkSwitches, endDoubt, inspectSpace } from "./identity.js";
 import { Selection } from "./names.js";
 import type { Totals } from "./recover/report.js";
 import { checkSnapshot, type Header, type SnapshotBytes } from "./recover/snapshot-file.js";
@@ -50,13 +50,13 @@ export async function recover(registry: Registry, options: RecoverOptions): Prom
   const snapshot = from === undefined ? undefined : await sourceOf(from);
   const header = snapshot && (await checkSnapshot(snapshot, (count) => onProgress?.(count, "checking")));
 
-  const { records } = registry.context;
+  const { records } = registry;
   const store = records.store.location;
-  // Read first, so that a failover in the middle of the run is not accepted with it.
-  const { own, space, identity, hasChanged } = await readIdentity(registry);
+  const { own, identity, doubt } = await inspectSpace(records);
+  const [space, hasChanged] = [own?.name, doubt !== undefined];
   if (own?.seal) throw sealedError(undefined, own.seal);
   if (header && !vouch) checkSameStore(header, space, store);
-  const { nowMs } = await registry.run(undefined, () => readClock(registry.context));
+  const { nowMs } = await registry.records.run(() => readClock(registry.records));
   const walk = async (applied: boolean): Promise<RecoverResult> => {
     const report = await new Walk(registry, { selection, margin, windowMs, nowMs, snapshot, space }, applied).run(
       (count) => onProgress?.(count, applied ? "writing" : "planning"),
@@ -69,15 +69,16 @@ export async function recover(registry: Registry, options: RecoverOptions): Prom
   await onPlan?.(plan);
 
   const name = header?.space;
-  if (space === undefined && name !== undefined) await updateSpace(registry, (found) => found ?? { name });
-  await registry.run(undefined, () => records.space.check());
+  if (space === undefined && name !== undefined) await changeSpace(records, (found) => found ?? { name });
+  await registry.records.run(() => records.space.look());
   const result = await walk(true);
   // A move that began meanwhile may have missed records that this made.
-  const { seal } = (await readIdentity(registry)).own ?? {};
+  const { seal } = (await inspectSpace(records)).own ?? {};
   if (seal) throw sealedError(undefined, seal);
   if (!selection.isAll) return result;
   const departure = header?.seal && header.seal.space !== space ? header.seal : undefined;
-  await updateSpace(registry, (found) => found && { ...found, identity, seal: found.seal ?? departure });
+  await changeSpace(records, (found) => found && { ...found, seal: found.seal ?? departure });
+  await endDoubt(records, identity);
   return { ...result, hasChanged: false };
 }
 

@@ -11,7 +11,7 @@ import { STORE_COUNTER } from "../records/counter.js";
 import { NEW_NAME_WARNING } from "../records/definition.js";
 import { keys, sealedError } from "../records/record.js";
 import { show } from "../text.js";
-import { marksOf, rewrite, sealed, unsealed } from "./seal.js";
+import { marksOf, sealed, unsealed } from "./seal.js";
 
 /**
  * Pins a new definition in place of one that is still unused, and gives whether there was one to replace. The name is
@@ -25,7 +25,7 @@ export async function replace(
 ): Promise<boolean> {
   const key = keys.definition(name);
   const definition = await registry.propose(kind, name, options);
-  const found = await rewrite(registry, key, () => undefined);
+  const found = await registry.records.update(key, () => undefined);
   if (!found) return false;
   if (found.seal && found.seal.cause !== "replace") throw sealedError(name, found.seal);
   if (!found.seal) {
@@ -33,7 +33,7 @@ export async function replace(
     // One that is plainly in use is not stopped, even for a moment.
     await checkUnused(registry, name, parseEntry(found.data));
   }
-  const held = await rewrite(registry, key, (now) => {
+  const held = await registry.records.update(key, (now) => {
     if (now?.seal && now.seal.cause !== "replace") throw sealedError(name, now.seal);
     return now && sealed(now.data, { cause: "replace" });
   });
@@ -41,7 +41,7 @@ export async function replace(
   const entry = parseEntry(held.data);
   await checkUnused(registry, name, entry).catch(async (error: HapaxError) => {
     if (!error.retryable)
-      await rewrite(registry, key, (now) => (now?.seal?.cause === "replace" ? unsealed(now.data) : undefined));
+      await registry.records.update(key, (now) => (now?.seal?.cause === "replace" ? unsealed(now.data) : undefined));
     throw error;
   });
   const data = {
@@ -50,8 +50,8 @@ export async function replace(
     generation: (entry.generation ?? 0) + 1,
   };
   // Only from the very value that was sealed before the look. After anything else, it all begins again.
-  const isSwapped = await registry.run(undefined, async () =>
-    Boolean(await registry.context.records.swapEvenIfSealed(key, held, data)),
+  const isSwapped = await registry.records.run(async () =>
+    Boolean(await registry.records.swapEvenIfSealed(key, held, data)),
   );
   if (!isSwapped) await replace(registry, kind, name, options);
   return true;

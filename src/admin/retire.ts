@@ -1,8 +1,9 @@
 import { type GeneratorKind, parseEntry, type Registry } from "../issuing/index.js";
-import { unknownGenerator } from "../records/definition-cache.js";
+import { unknownGenerator } from "../records/definition-record.js";
 import { checkName } from "../records/names.js";
 import { type Json, keys, sealedError } from "../records/record.js";
-import { type Found, forEachRecord, marksOf, type OnProgress, rewrite, sealed, unsealed } from "./seal.js";
+import type { Found } from "../records/records.js";
+import { forEachRecord, marksOf, type OnProgress, sealed, unsealed } from "./seal.js";
 
 export interface RetireResult {
   name: string;
@@ -20,7 +21,7 @@ export async function retire(registry: Registry, name: string, onProgress?: OnPr
   const kind = await changeDefinition(registry, name, seal);
   const records = await forEachRecord(
     marksOf(registry, name, kind),
-    (key, mark) => rewrite(registry, key, seal, mark),
+    (key, mark) => registry.records.update(key, seal, mark),
     onProgress,
   );
   return { name, retired: true, records };
@@ -32,7 +33,7 @@ export async function unretire(registry: Registry, name: string, onProgress?: On
   const kind = await changeDefinition(registry, name, () => undefined);
   const records = await forEachRecord(
     marksOf(registry, name, kind),
-    (key, mark) => rewrite(registry, key, lift, mark),
+    (key, mark) => registry.records.update(key, lift, mark),
     onProgress,
   );
   await changeDefinition(registry, name, lift);
@@ -46,7 +47,7 @@ async function changeDefinition(
   change: (found: Found) => Json | undefined,
 ): Promise<GeneratorKind> {
   checkName(name);
-  const found = await rewrite(registry, keys.definition(name), (record) => {
+  const found = await registry.records.update(keys.definition(name), (record) => {
     if (record) parseEntry(record.data);
     return change(record);
   });

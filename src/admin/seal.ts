@@ -6,33 +6,9 @@ import { fieldsOf, type Json, type Seal, type Stored } from "../records/record.j
 /** Told how many records a long run has got through. */
 export type OnProgress = (records: number) => void;
 
-export type Found = Stored<Json> | undefined;
-
-/**
- * Swaps a record for what `change` makes of it, or leaves it alone on undefined, and gives it as it then is.
- * `listed` saves the first read.
- */
-export async function rewrite(
-  registry: Registry,
-  key: string,
-  change: (found: Found) => Json | undefined,
-  listed?: Stored<Json>,
-): Promise<Found> {
-  const { records } = registry.context;
-  const untried = listed ? [listed] : [];
-  const { record } = await registry.run(undefined, async () => {
-    const found = untried.pop() ?? (await records.read(key, fieldsOf));
-    const data = change(found);
-    if (data === undefined) return { record: found };
-    const written = await records.swapEvenIfSealed(key, found, data);
-    return written && { record: written };
-  });
-  return record;
-}
-
 /** It keeps its mark. A release that knows no seals refuses it by its format. */
 export function sealed(fields: Json, seal: Seal): Json {
-  return { ...fields, format: 2, seal: { ...seal, format: unsealed(fields).format } };
+  return { ...fields, seal: { ...seal, format: unsealed(fields).format } };
 }
 
 export function unsealed({ seal, ...fields }: Json): Json {
@@ -45,9 +21,9 @@ export async function* marksOf(
   name: string,
   kind: GeneratorKind,
 ): AsyncGenerator<[string, Stored<Json>][]> {
-  const { records } = registry.context;
+  const { records } = registry;
   const key = `${kindNamed(kind).recordPrefix ?? kind}/${name}`;
-  const own = await rewrite(registry, key, () => undefined);
+  const own = await registry.records.update(key, () => undefined);
   if (own) yield [[key, own]];
   yield* records.pages(`${key}/`, fieldsOf);
 }

@@ -13,9 +13,9 @@ export interface SnapshotOptions {
 /** Some whole lines at a time. The definitions are listed last, so that none is older than a mark of its own. */
 export async function* snapshot(registry: Registry, options: SnapshotOptions = {}): AsyncGenerator<string> {
   checkOptionNames("snapshot()", options, ["onProgress"]);
-  const { records } = registry.context;
-  const [own, witnessed] = await registry.run(undefined, () => records.space.read());
-  const takenAt = isoTime(await registry.run(undefined, () => records.now()));
+  const { records } = registry;
+  const [own, witnessed] = await registry.records.run(() => records.space.read());
+  const takenAt = isoTime(await registry.records.run(() => records.now()));
   const [writer, reader] = [new SnapshotWriter(), new MarkReader(registry)];
   yield writer.header({ takenAt, store: records.store.location, space: (own ?? witnessed)?.name, seal: own?.seal });
   let count = 0;

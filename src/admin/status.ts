@@ -1,5 +1,5 @@
 import { HapaxError } from "../errors.js";
-import { type Count, kindNamed, type Registry, type Survey } from "../issuing/index.js";
+import { kindNamed, type Registry, type ScopeCount, type Survey } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
 import { sealedError } from "../records/record.js";
 import { show } from "../text.js";
@@ -33,7 +33,7 @@ export interface Summary {
   /** How many counts the store has: one for each scope, and for a serial each period and set of parts. */
   counts?: number;
   /** The few that have gone furthest. Of one scope of a serial, the last by their text. */
-  top?: Count[];
+  top?: ScopeCount[];
 }
 
 const TOP = 5;
@@ -45,8 +45,8 @@ export async function status(registry: Registry, options?: StatusOptions): Promi
 }
 
 export async function storeStatus(registry: Registry): Promise<StoreStatus> {
-  const { space, store, witness } = registry.context.records;
-  const [own] = await registry.run(undefined, () => space.read());
+  const { space, store, witness } = registry.records;
+  const [own] = await registry.records.run(() => space.read());
   const { location } = witness ?? own?.witness ?? {};
   return {
     store: store.location,
@@ -95,17 +95,17 @@ export async function* counts(
   registry: Registry,
   name: string,
   options: Pick<StatusOptions, "scope"> = {},
-): AsyncGenerator<Count> {
+): AsyncGenerator<ScopeCount> {
   checkOptionNames("counts()", options, ["scope"]);
   const { definition } = await entryOf(registry, name);
   const kind = kindNamed(definition.kind);
   if (!kind.counts || !("scoped" in definition)) throw invalidOption("The name", name, "it has no scopes to list.");
-  yield* kind.counts(registry.context.records, name, definition, options.scope);
+  yield* kind.counts(registry.records, name, definition, options.scope);
 }
 
-async function summarize(all: AsyncIterable<Count>, scope: string | undefined): Promise<Summary> {
-  const rank = ({ next, text = "" }: Count): string => (scope === undefined ? next.padStart(40, "0") : text);
-  const top: Count[] = [];
+async function summarize(all: AsyncIterable<ScopeCount>, scope: string | undefined): Promise<Summary> {
+  const rank = ({ next, text = "" }: ScopeCount): string => (scope === undefined ? next.padStart(40, "0") : text);
+  const top: ScopeCount[] = [];
   let seen = 0;
   for await (const count of all) {
     seen++;

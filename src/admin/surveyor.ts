@@ -30,13 +30,13 @@ export class Surveyor {
     }
     const all = await this.#open;
     const open = all && (all.get(name) ?? new Map());
-    return registry.run(undefined, () => survey(registry.context.records, name, entry, scope, open));
+    return registry.records.run(() => survey(registry.records, name, entry, scope, open));
   }
 
   /** There are only as many as running processes hold. */
   async #listOpenWindows(): Promise<Map<string, Windows>> {
-    const { records } = this.#registry.context;
-    const nowMs = await this.#registry.run(undefined, () => records.now());
+    const { records } = this.#registry;
+    const nowMs = await this.#registry.records.run(() => records.now());
     const [reader, open] = [new MarkReader(this.#registry), new Map<string, Windows>()];
     await forEachRecord(records.pages(`${KINDS.snowflake.recordPrefix}/`, fieldsOf), async (key, listed) => {
       const mark = await reader.markOf(key, listed);

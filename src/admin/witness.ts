@@ -1,10 +1,13 @@
 import { HapaxError } from "../errors.js";
 import type { Registry } from "../issuing/index.js";
 import { fieldsOf, type Json, keys, type Stored } from "../records/record.js";
-import type { SpaceRecord } from "../records/space.js";
+import type { Found } from "../records/records.js";
+import { checkNoDoubt, identityText } from "../records/safety.js";
+import type { SpaceRecord } from "../records/space-record.js";
+import { readSpace, updateSpace } from "../records/space-record.js";
 import { whichIsBehind } from "../records/witness.js";
 import { printable } from "../text.js";
-import { type Found, forEachRecord, type OnProgress, rewrite } from "./seal.js";
+import { forEachRecord, type OnProgress } from "./seal.js";
 
 export interface SyncResult {
   /** How many records there are, and how many of them one of the two lacked. */
@@ -14,23 +17,27 @@ export interface SyncResult {
 
 /** Makes the witness required, and only then copies every record that the two do not both have. */
 export async function syncWitness(registry: Registry, onProgress?: OnProgress): Promise<SyncResult> {
-  const { records } = registry.context;
+  const { records } = registry;
   const { space, store, witness } = records;
   if (!witness)
     throw new HapaxError("INVALID_OPTION", "There is no witness to sync. Give the one that the processes use.");
-  const update = (link: typeof store, change: (found: SpaceRecord) => SpaceRecord): Promise<SpaceRecord> =>
-    registry.run(undefined, () =>
-      space.update(link, (found) => {
+  const update = (client: typeof store, change: (found: SpaceRecord) => SpaceRecord): Promise<SpaceRecord> =>
+    registry.records.run(() =>
+      updateSpace(client, (found) => {
         if (found) return change(found);
-        throw new HapaxError("STORE_CORRUPT", `The ${link.role} lost writes during the sync. Run it again.`);
+        throw new HapaxError("STORE_CORRUPT", `The ${client.role} lost writes during the sync. Run it again.`);
       }),
     );
-  const own = await registry.run(undefined, () => space.check());
+  const identities = await records.run(() => Promise.all(records.clients.map((client) => client.identity())));
+  const view = await records.run(() => space.look());
+  // The witness may lack what the store has lost, and must not come to vouch for it.
+  checkNoDoubt(view);
+  const own = view.own as SpaceRecord;
   const required = own.witness?.required ?? (own.removedWitness?.required ?? 0) + 1;
   const { witness: note } = await update(witness, (found) => ({
     ...found,
     witness: { name: found.witness?.name ?? space.newName(), location: witness.location, required },
-    isSynced: undefined,
+    isSynced: view.witness === "covers" || undefined,
     isRemoved: undefined,
   }));
   await update(store, (found) => ({ ...found, witness: note, removedWitness: undefined }));
@@ -43,11 +50,18 @@ export async function syncWitness(registry: Registry, onProgress?: OnProgress): 
       result.records++;
       if (isEven(listed)) return;
       result.copied++;
-      await rewrite(registry, key, copy);
+      await registry.records.update(key, copy);
     },
     onProgress,
   );
-  await update(witness, (found) => ({ ...found, isSynced: true }));
+  checkNoDoubt(await records.run(() => space.look()));
+  const asNew = (found: SpaceRecord, index: number): SpaceRecord => ({
+    ...found,
+    identity: identityText(identities[index]),
+    doubt: undefined,
+  });
+  await update(store, (found) => asNew(found, 0));
+  await update(witness, (found) => ({ ...asNew(found, 1), isSynced: true }));
   return result;
 }
 
@@ -64,16 +78,16 @@ export interface RemoveResult {
 
 /** It needs only the store, since the witness may be lost. */
 export async function removeWitness(registry: Registry, onProgress?: OnProgress): Promise<RemoveResult> {
-  const { space, store } = registry.context.records;
+  const { space, store } = registry.records;
   const copied = (await isOwnWitnessInReach(registry)) ? await catchUp(registry, onProgress) : undefined;
-  const { witness } = await registry.run(undefined, async () => (await space.readOwn()) ?? { witness: undefined });
+  const { witness } = await registry.records.run(async () => (await readSpace(store)) ?? { witness: undefined });
   if (!witness) return { removed: false };
   // It is told first, so that it never stands in for a store that has gone on without it.
-  const link = copied === undefined ? undefined : registry.context.records.witness;
-  if (link)
-    await registry.run(undefined, () => space.update(link, (found) => ({ name: "", ...found, isRemoved: true })));
-  await registry.run(undefined, () =>
-    space.update(store, (found) => {
+  const client = copied === undefined ? undefined : registry.records.witness;
+  if (client)
+    await registry.records.run(() => updateSpace(client, (found) => ({ name: "", ...found, isRemoved: true })));
+  await registry.records.run(() =>
+    updateSpace(store, (found) => {
       if (found?.witnessOf === undefined)
         return {
           name: space.newName(),
@@ -90,8 +104,8 @@ export async function removeWitness(registry: Registry, onProgress?: OnProgress)
   return { removed: true, location: witness.location, copied };
 }
 
-async function isOwnWitnessInReach({ context }: Registry): Promise<boolean> {
-  const [own, witnessed] = await context.records.space.read().catch(() => []);
+async function isOwnWitnessInReach({ records }: Registry): Promise<boolean> {
+  const [own, witnessed] = await records.space.read().catch(() => []);
   if (!own || own.name !== witnessed?.name || witnessed.witnessOf === undefined) return false;
   // A store that was rewound may have forgotten its witness.
   const name = witnessed.witness?.name;
@@ -103,11 +117,11 @@ async function catchUp(registry: Registry, onProgress: OnProgress | undefined): 
   const merged = (found: Found): Json | undefined => (found?.copies[1] && found.isUneven ? found.data : undefined);
   let count = 0;
   await forEachRecord(
-    registry.context.records.pages("", fieldsOf),
+    registry.records.pages("", fieldsOf),
     async (key, listed) => {
       if (key === keys.space || !merged(listed)) return;
       count++;
-      await rewrite(registry, key, merged);
+      await registry.records.update(key, merged);
     },
     onProgress,
   );
@@ -118,8 +132,8 @@ async function catchUp(registry: Registry, onProgress: OnProgress | undefined): 
 export async function examineWitness(
   registry: Registry,
 ): Promise<{ ok: boolean; message: string; fix?: string } | undefined> {
-  const { records } = registry.context;
-  const [own, witnessed] = await registry.run(undefined, () => records.space.read());
+  const { records } = registry;
+  const [own, witnessed] = await registry.records.run(() => records.space.read());
   const finding = (message: string, fix: string): { ok: false; message: string; fix: string } => ({
     ok: false,
     message,
@@ -139,11 +153,11 @@ export async function examineWitness(
   const faultOf = ({ copies }: Stored<Json>): keyof typeof counts | undefined => {
     if (copies[0] && copies[0].witnessed === undefined) return "unwitnessed";
     const behind = whichIsBehind(copies);
-    return behind === undefined ? undefined : records.links[behind]?.role;
+    return behind === undefined ? undefined : records.clients[behind]?.role;
   };
   await forEachRecord(records.pages("", fieldsOf), async (key, listed) => {
     // A write may have come between the two reads of a listing.
-    const found = key !== keys.space && faultOf(listed) && (await rewrite(registry, key, () => undefined));
+    const found = key !== keys.space && faultOf(listed) && (await registry.records.update(key, () => undefined));
     const fault = found && faultOf(found);
     if (fault) counts[fault]++;
   });

@@ -62,7 +62,5 @@ async function storedSubject(name: string, flags: StoreFlags): Promise<Subject> 
 export async function meansFormat(name: string, flags: StoreFlags): Promise<boolean> {
   if (isFormatName(name)) return true;
   if (!formatNames().includes(name)) return false;
-  return withStore(flags, (registry) =>
-    registry.run(undefined, async () => !(await readEntry(registry.context.records, name))),
-  );
+  return withStore(flags, (registry) => registry.records.run(async () => !(await readEntry(registry.records, name))));
 }

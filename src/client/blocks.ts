@@ -1,8 +1,8 @@
 import type { HapaxError } from "../errors.js";
-import { exhausted, Numbers } from "../issuing/index.js";
+import { Count, exhausted } from "../issuing/index.js";
 import type { Block } from "../records/block.js";
-import type { Surroundings } from "../records/context.js";
-import type { Ask } from "../records/source.js";
+import type { Ask } from "../records/block-source.js";
+import type { Runtime } from "../waiting/runtime.js";
 import type { Servers } from "./servers.js";
 
 /** The most that a server gives in one request. */
@@ -11,7 +11,7 @@ const MAX_BLOCK_COUNT = 1_000_000;
 const DECIMAL = /^\d{1,39}$/;
 
 /** Numbers that are issued locally, as the library's are, from blocks that count as wholly issued once a server sends them. */
-export function remoteNumbers(name: string, servers: Servers, surroundings: Surroundings): Numbers {
+export function remoteCount(name: string, servers: Servers, runtime: Runtime): Count {
   const reserve = async ({ wanted, needed }: Ask): Promise<Block[]> => {
     const count = Math.min(Math.max(wanted, needed), MAX_BLOCK_COUNT);
     try {
@@ -22,14 +22,14 @@ export function remoteNumbers(name: string, servers: Servers, surroundings: Surr
       throw error;
     }
   };
-  const plan = {
+  const settings = {
     // The true bounds are the servers' to keep.
     bounds: { start: 0n, step: 1n, max: 0n },
     source: { reserve: (_: unknown, ask: Ask) => reserve(ask) },
     order: "blocks",
     blockLimit: MAX_BLOCK_COUNT,
   } as const;
-  return new Numbers(name, surroundings, { plan: () => plan, exhausted: () => exhausted(name) }, plan);
+  return new Count(name, runtime, { settings: () => settings, exhausted: () => exhausted(name) }, settings);
 }
 
 function parseBlocks({ blocks }: Record<string, unknown>): Block[] | undefined {

@@ -1,8 +1,10 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+
 import { HapaxError } from "../errors.js";
 import { createReporter } from "../events.js";
 import {
   type CallOptions,
+  type Count,
   checkCount,
   type GeneratorKind,
   type Hapax,
@@ -10,7 +12,6 @@ import {
   isPassedOn,
   KIND_OPTIONS,
   type NumberAs,
-  type Numbers,
   numberForm,
   type OptionSpec,
   readCall,
@@ -22,13 +23,15 @@ import {
 import { checkOptionNames, invalidOption, toChoice, toInteger } from "../options.js";
 import { checkName } from "../records/names.js";
 import { show } from "../text.js";
+import { backgroundScheduler } from "../waiting/background.js";
 import { isWorkerd, systemEnvironment } from "../waiting/environment.js";
 import { closedError } from "../waiting/failures.js";
-import { Gate } from "../waiting/semaphore.js";
-import { Turns } from "../waiting/turns.js";
-import { remoteNumbers } from "./blocks.js";
+import { PerCallScheduler } from "../waiting/per-call.js";
+import { runtimeOn } from "../waiting/runtime.js";
+import { Semaphore } from "../waiting/semaphore.js";
+import { Batcher } from "./batcher.js";
+import { remoteCount } from "./blocks.js";
 import { CLIENT_OPTIONS, type ClientOptions, checkToken, toServerUrls } from "./options.js";
-import { Queue } from "./queue.js";
 import { type Fetch, Servers } from "./servers.js";
 
 export type { ClientOptions };
@@ -95,31 +98,31 @@ export function createClient(options: ClientOptions): Client {
     throw invalidOption("onEvent", onEvent, "give a function.");
   const timeoutMs = toInteger("timeoutMs", options.timeoutMs ?? 5000, 1, 3_600_000);
   if (typeof serverless !== "boolean") throw invalidOption("serverless", serverless, "give true or false.");
-  const turns = serverless ? new Turns(systemEnvironment) : undefined;
-  const environment = turns?.environment ?? systemEnvironment;
-  const surroundings = { environment, turns, report: createReporter(onEvent), timeoutMs };
+  const scheduler = serverless ? new PerCallScheduler(systemEnvironment) : backgroundScheduler(systemEnvironment);
+  const runtime = runtimeOn(scheduler, timeoutMs, createReporter(onEvent));
+  const headers = { ...(token && { authorization: `Bearer ${token}` }), ...(serverless && { connection: "close" }) };
   // A browser's own fetch refuses to be called as a method of anything else.
   const unbound: Fetch = (url, init) => (options.fetch ?? globalThis.fetch)(url, init);
-  const servers = new Servers(toServerUrls(options.urls), token, unbound, surroundings);
-  const queues = new Map<string, Queue>();
-  const gates = new Map<string, Gate>();
-  const locals = new Map<string, Numbers>();
+  const servers = new Servers(toServerUrls(options.urls), headers, unbound, runtime);
+  const batchers = new Map<string, Batcher>();
+  const semaphores = new Map<string, Semaphore>();
+  const locals = new Map<string, Count>();
   let closing: Promise<void> | undefined;
 
-  /** A queue lasts only while it has calls, so memory does not grow with keys. */
+  /** A batcher lasts only while it has calls, so memory does not grow with keys. */
   async function take(name: string, count: number, body: object | undefined, call: CallOptions): Promise<string[]> {
     checkCount(count);
     if (closing) throw closedError();
     const json = body && JSON.stringify(body, (_, value) => (typeof value === "bigint" ? String(value) : value));
     const key = `${name} ${json}`;
-    const gate = gates.get(name) ?? new Gate(REQUESTS_AT_ONCE);
-    const queue = queues.get(key) ?? new Queue(name, json, servers, { ...surroundings, gate });
-    gates.set(name, gate);
-    queues.set(key, queue);
+    const semaphore = semaphores.get(name) ?? new Semaphore(REQUESTS_AT_ONCE);
+    const batcher = batchers.get(key) ?? new Batcher(name, json, servers, { ...runtime, semaphore });
+    semaphores.set(name, semaphore);
+    batchers.set(key, batcher);
     try {
-      return await queue.take(count, call);
+      return await batcher.take(count, call);
     } finally {
-      if (queue.isIdle && queues.get(key) === queue) queues.delete(key);
+      if (batcher.isIdle && batchers.get(key) === batcher) batchers.delete(key);
     }
   }
 
@@ -145,14 +148,14 @@ export function createClient(options: ClientOptions): Client {
 
   function local(name: string, as: NumberAs | undefined): Sequence<never> {
     if (closing) throw closedError();
-    const blocks = locals.get(name) ?? remoteNumbers(name, servers, surroundings);
+    const blocks = locals.get(name) ?? remoteCount(name, servers, runtime);
     locals.set(name, blocks);
     return sequenceGenerator(name, blocks, numberForm<never>(as));
   }
 
   function close(): Promise<void> {
     closing ??= (async () => {
-      await Promise.all([...queues.values(), ...locals.values()].map((supply) => supply.close()));
+      await Promise.all([...batchers.values(), ...locals.values()].map((each) => each.close()));
       servers.close();
     })();
     return closing;

@@ -1,9 +1,8 @@
 import { type ErrorCode, HapaxError } from "../errors.js";
-import type { Surroundings } from "../records/context.js";
 import { messageOf, printable, show, withoutUrlSecrets } from "../text.js";
-import { deadline } from "../waiting/environment.js";
-import { closedError } from "../waiting/failures.js";
-import type { StoreCalls } from "../waiting/turns.js";
+import { asHapaxError, closedError } from "../waiting/failures.js";
+import { Requests } from "../waiting/requests.js";
+import type { Runtime } from "../waiting/runtime.js";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
@@ -40,18 +39,18 @@ export class Servers {
   readonly #urls: readonly string[];
   readonly #headers: Record<string, string>;
   readonly #fetch: Fetch;
-  readonly #surroundings: Surroundings;
-  readonly #attempts: StoreCalls = new Set();
+  readonly #runtime: Runtime;
+  readonly #requests: Requests;
   /** At random at first, so that a fleet spreads over the servers. */
   #current: number;
   #isClosed = false;
 
-  constructor(urls: readonly string[], token: string | undefined, fetch: Fetch, surroundings: Surroundings) {
+  constructor(urls: readonly string[], headers: Record<string, string>, fetch: Fetch, runtime: Runtime) {
     this.#urls = urls;
-    this.#headers = token === undefined ? {} : { authorization: `Bearer ${token}` };
-    if (surroundings.turns) this.#headers.connection = "close";
+    this.#headers = headers;
+    this.#requests = new Requests(runtime.scheduler);
     this.#fetch = fetch;
-    this.#surroundings = surroundings;
+    this.#runtime = runtime;
     this.#current = Math.floor(Math.random() * urls.length);
   }
 
@@ -76,7 +75,7 @@ export class Servers {
 
   close(): void {
     this.#isClosed = true;
-    for (const end of this.#attempts) end(closedError());
+    this.#requests.abandon();
   }
 
   async #attempt<Answer>(
@@ -85,8 +84,7 @@ export class Servers {
   ): Promise<{ answer: Answer } | { error: HapaxError; isFinal: boolean }> {
     let reply: Reply;
     try {
-      const post = (attempts: StoreCalls): Promise<Reply> => this.#post(url, question, attempts);
-      reply = await (this.#surroundings.turns?.fence(post) ?? post(this.#attempts));
+      reply = await this.#post(url, question);
     } catch (cause) {
       const reason = printable(withoutUrlSecrets(messageOf(Object(cause).cause ?? cause)));
       const message = `The server at ${url} failed: ${reason}. Check that it is up and in reach.`;
@@ -105,29 +103,17 @@ export class Servers {
     return { error: new HapaxError("STORE_UNAVAILABLE", `${problem}. Check the URL.`), isFinal: false };
   }
 
-  /** The deadline covers the body, and holds even if `fetch` ignores its signal. */
-  #post(url: string, { route, name, count, body }: Question<unknown>, attempts: StoreCalls): Promise<Reply> {
-    const { environment, timeoutMs, turns } = this.#surroundings;
-    const limitMs = Math.ceil(timeoutMs / Math.min(this.#urls.length + 1, MAX_SHARES));
-    const attempt = new AbortController();
-    const { signal } = attempt;
-    const end = (reason: unknown): void => attempt.abort(reason);
-    const cancel = deadline(turns?.host ?? environment, limitMs, () => end(`it did not answer within ${limitMs} ms`));
+  /** The deadline covers the body. */
+  #post(url: string, { route, name, count, body }: Question<unknown>): Promise<Reply> {
+    const limitMs = Math.ceil(this.#runtime.timeoutMs / Math.min(this.#urls.length + 1, MAX_SHARES));
     // A URL cannot have . or .. as a segment.
     const target = `${url}/v1/${route}/${/^\.\.?$/.test(name) ? "~" : ""}${name}?count=${count}`;
     const headers = body === undefined ? this.#headers : { ...this.#headers, "content-type": "application/json" };
-    const post = async (): Promise<Reply> => {
+    const post = async (signal: AbortSignal): Promise<Reply> => {
       const response = await this.#fetch(target, { method: "POST", headers, body, signal, redirect: "manual" });
       return { status: response.status, text: await response.text() };
     };
-    attempts.add(end);
-    return new Promise<Reply>((resolve, reject) => {
-      signal.addEventListener("abort", () => reject(signal.reason));
-      post().then(resolve, reject);
-    }).finally(() => {
-      cancel();
-      attempts.delete(end);
-    });
+    return this.#requests.send(post, limitMs, asHapaxError);
   }
 }
 

@@ -81,8 +81,8 @@ export function hapaxOn(registry: Registry): Hapax {
   const hapax: Hapax = {
     ...Object.fromEntries(declarers),
     async open(name, options) {
-      const { pin } = await registry.open(name, readCall("open", [], options));
-      return registry.declare(pin.kind, name, {});
+      const { cache } = await registry.open(name, readCall("open", [], options));
+      return registry.declare(cache.kind, name, {});
     },
     ready: async (options) => registry.ready(readCall("ready", [], options)),
     status: () => [...registry.issuers.values()].map(statusOf),

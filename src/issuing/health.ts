@@ -1,7 +1,7 @@
 import { type ErrorCode, HapaxError } from "../errors.js";
 import type { HapaxEvent, Report } from "../events.js";
 import { show } from "../text.js";
-import type { Supply } from "../waiting/refill.js";
+import type { Refill } from "../waiting/refill.js";
 
 export interface Condition {
   /** `degraded`: it cannot reserve, and issues what it has. `failed`: it could not start. */
@@ -10,18 +10,18 @@ export interface Condition {
   error?: { code: ErrorCode; message: string };
 }
 
-/** What is told of one supply: its events, its state, and why a call that cannot wait gets nothing. */
+/** What is told of one refill: its events, its state, and why a call that cannot wait gets nothing. */
 export class Health {
   readonly #name: string;
   readonly #report: Report;
-  readonly #supply: Supply;
+  readonly #refill: Refill;
   #isDegraded = false;
   #hasWarnedOfEnd = false;
 
-  constructor(name: string, report: Report, supply: Supply) {
+  constructor(name: string, report: Report, refill: Refill) {
     this.#name = name;
     this.#report = report;
-    this.#supply = supply;
+    this.#refill = refill;
   }
 
   report(type: HapaxEvent["type"], message: string): void {
@@ -48,7 +48,7 @@ export class Health {
 
   /** The error of a `nextSync` that finds nothing in hand. */
   emptyError(isReady: boolean, fix: string): HapaxError {
-    const { failure } = this.#supply;
+    const { failure } = this.#refill;
     const [code, problem] = isReady
       ? (["RESERVATION_SPENT", `has used all the IDs that it had reserved. ${fix}`] as const)
       : ([
@@ -60,16 +60,16 @@ export class Health {
   }
 
   condition(isReady: boolean, isExhausted: boolean): Condition {
-    const { failure, line, isRefilling } = this.#supply;
+    const { failure, queue, isBusy } = this.#refill;
     const error = failure && { error: { code: failure.code, message: failure.message } };
-    if (line.isClosed) return { state: "closed" };
+    if (queue.isClosed) return { state: "closed" };
     if (isExhausted) return { state: "exhausted", ...error };
     if (isReady) return { state: this.#isDegraded ? "degraded" : "ready", ...error };
-    return { state: failure ? "failed" : isRefilling ? "starting" : "idle", ...error };
+    return { state: failure ? "failed" : isBusy ? "starting" : "idle", ...error };
   }
 
   #lastFailure(): string {
-    const { failure } = this.#supply;
+    const { failure } = this.#refill;
     return failure ? ` ${failure.message}` : "";
   }
 }

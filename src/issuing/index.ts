@@ -1,21 +1,23 @@
 // The only door for the layers above. docs/reasons/architecture.md says what is behind it.
+
+export { readClock } from "../records/clock.js";
 export { type Entry, listNames, mergeDefinitions, parseEntry, readEntry, type Survey, survey } from "./catalog.js";
 export { createHapax, type Hapax, hapaxOn, registryOf } from "./hapax.js";
 export { type CallOptions, checkCount, type IdTypes, isPassedOn, readCall } from "./kinds/calls.js";
 export type { CodeOptions } from "./kinds/code/definition.js";
 export type { Code } from "./kinds/code/issuer.js";
 export { MAX_VALUE, type NumberAs, numberForm } from "./kinds/counting/common.js";
-export { Numbers } from "./kinds/counting/numbers.js";
+export { Count } from "./kinds/counting/count.js";
 export { definitionRows } from "./kinds/describe.js";
 export type {
   Batch,
-  Count,
   HeldWorker,
   Kind,
   Particulars,
   Raised,
   RaiseTarget,
   Recovery,
+  ScopeCount,
 } from "./kinds/kind.js";
 export { type AnyDefinition, type GeneratorKind, KIND_OPTIONS, KINDS, kindNamed, optionsOfAll } from "./kinds/list.js";
 export { namesOf, type OptionSpec, particularsOf, type ValueSpec } from "./kinds/options.js";
@@ -25,7 +27,6 @@ export { type Sequence, sequenceGenerator } from "./kinds/sequence/generator.js"
 export { exhausted, needsCounter } from "./kinds/sequence/issuer.js";
 export type { SerialOptions } from "./kinds/serial/definition.js";
 export type { Serial } from "./kinds/serial/issuer.js";
-export { readClock } from "./kinds/snowflake/clock.js";
 export { layoutOf, parseWorkers, type SnowflakeDefinition } from "./kinds/snowflake/definition.js";
 export type { Snowflake, SnowflakeOptions } from "./kinds/snowflake/generator.js";
 export type { SnowflakeIssuer } from "./kinds/snowflake/issuer.js";

@@ -44,13 +44,13 @@ export function instanceFor<Hapax>(options: HapaxOptions, viewOf: (registry: Reg
 }
 
 function registryFor(options: HapaxOptions): Registry {
-  return new Registry(options, { isServerless: isWorkerd() });
+  return new Registry(options, { isServerless: isWorkerd(), isLibrary: true });
 }
 
-function settingsOf({ context }: Registry, options: HapaxOptions): Record<string, unknown> {
-  const { autoCreate, timeoutMs, turns } = context;
+function settingsOf({ runtime }: Registry, options: HapaxOptions): Record<string, unknown> {
+  const { timeoutMs, scheduler } = runtime;
   const acknowledge = JSON.stringify([...new Set(options.acknowledge)].sort());
-  return { autoCreate, timeoutMs, serverless: turns !== undefined, acknowledge };
+  return { autoCreate: options.autoCreate ?? true, timeoutMs, serverless: !scheduler.hasBackground, acknowledge };
 }
 
 function keyIn(options: HapaxOptions): Key | undefined {

@@ -2,21 +2,26 @@ import { HapaxError } from "../errors.js";
 import { createReporter, type HapaxEvent, type Report } from "../events.js";
 import { checkOptionNames, invalidOption, toInteger } from "../options.js";
 import { MAX_BLOCK } from "../records/block.js";
-import type { Context } from "../records/context.js";
 import { isSame, withoutKey, wrongKind } from "../records/definition.js";
-import { unknownGenerator } from "../records/definition-cache.js";
+import { DefinitionCache } from "../records/definition-cache.js";
+import { unknownGenerator } from "../records/definition-record.js";
+import { Guard } from "../records/guard.js";
 import { checkName } from "../records/names.js";
 import { sealedError } from "../records/record.js";
 import { Records } from "../records/records.js";
 import type { Store } from "../records/store.js";
+import { backgroundScheduler } from "../waiting/background.js";
 import { type Environment, systemEnvironment } from "../waiting/environment.js";
 import { closedError } from "../waiting/failures.js";
 import { Pending } from "../waiting/pending.js";
-import { retrying } from "../waiting/retry.js";
-import { Gate } from "../waiting/semaphore.js";
-import { Turns } from "../waiting/turns.js";
+import { PerCallScheduler } from "../waiting/per-call.js";
+import type { Runtime } from "../waiting/runtime.js";
+import { runtimeOn } from "../waiting/runtime.js";
+import type { Scheduler } from "../waiting/scheduler.js";
+import { Semaphore } from "../waiting/semaphore.js";
 import { mergeDefinitions, readEntry } from "./catalog.js";
 import type { CallOptions } from "./kinds/calls.js";
+import type { Context } from "./kinds/context.js";
 import { checkRaisedScopes } from "./kinds/counting/scopes.js";
 import type { Issuer, Raised, RaiseTarget, Status } from "./kinds/kind.js";
 import { type AnyDefinition, type GeneratorKind, kindNamed } from "./kinds/list.js";
@@ -51,11 +56,13 @@ export interface HapaxOptions {
 export interface Internals {
   environment?: Environment;
   blockLimit?: number;
-  membersKept?: number;
+  countsKept?: number;
   /** How many requests go to the store at once. */
   places?: number;
   /** The default of `serverless`. */
   isServerless?: boolean;
+  /** Without `autoCreate`, the command and the service still offer the built-in names on a new store. */
+  isLibrary?: boolean;
 }
 
 export interface GeneratorStatus extends Status {
@@ -77,20 +84,22 @@ const STORE_METHODS = ["read", "swap", "list", "now", "open", "close"] as const;
 const MAX_TIMEOUT_MS = 3_600_000;
 /**
  * Twice an adapter's connections. More would only queue there, under their deadlines and each with its share of the
- * waiting calls already fixed; a request that waits at the gate instead gathers more calls.
+ * waiting calls already fixed; a request that waits at the semaphore instead gathers more calls.
  */
 const PLACES = 8;
 
-/** Instances that share a store take turns at one gate. */
-const gates = /* @__PURE__ */ new WeakMap<Store, Gate>();
-/** Serverless ones share their turns too, or one would use or close the connection of another's request. */
-const allTurns = /* @__PURE__ */ new WeakMap<Store, Turns>();
+/** Instances that share a store share its semaphore. */
+const semaphores = /* @__PURE__ */ new WeakMap<Store, Semaphore>();
+/** Serverless ones share their scheduler too, or one would use or close the connection of another's request. */
+const perCallSchedulers = /* @__PURE__ */ new WeakMap<Store, Scheduler>();
 
 /** The generators of one instance, by name. The library, the command and the service are views of it. */
 export class Registry {
-  readonly context: Context;
+  readonly records: Records;
+  readonly runtime: Runtime;
   readonly issuers = new Map<string, AnyIssuer>();
   onClose: (() => void) | undefined;
+  readonly #context: Context;
   readonly #pending = new Pending();
   /** Names that the store refused before the last reload, and that nobody has declared since. */
   readonly #dropped = new Set<string>();
@@ -98,7 +107,7 @@ export class Registry {
   #closing: Promise<void> | undefined;
 
   constructor(options: HapaxOptions, internals: Internals = {}) {
-    const { environment: host = systemEnvironment, blockLimit = MAX_BLOCK, membersKept, places = PLACES } = internals;
+    const { environment: host = systemEnvironment, blockLimit = MAX_BLOCK, countsKept, places = PLACES } = internals;
     checkOptionNames("createHapax", options, OPTIONS);
     const {
       store,
@@ -119,22 +128,24 @@ export class Registry {
     const timeoutMs = toInteger("timeoutMs", options.timeoutMs ?? 5000, 1, MAX_TIMEOUT_MS);
     this.#report = createReporter(onEvent);
     const report: Report = (event) => this.#report(event);
-    const turns = serverless ? (allTurns.get(store) ?? new Turns(host)) : undefined;
-    if (turns) allTurns.set(store, turns);
-    const surroundings = { environment: turns?.environment ?? host, turns, timeoutMs, report };
-    const records = new Records({ store, witness, acknowledge, mergeDefinitions }, surroundings);
-    const gate = gates.get(store) ?? new Gate(places);
-    gates.set(store, gate);
-    this.context = { ...surroundings, gate, records, autoCreate, blockLimit, membersKept, first: {} };
+    const scheduler = serverless
+      ? sharedBy(store, perCallSchedulers, () => new PerCallScheduler(host))
+      : backgroundScheduler(host);
+    const semaphore = sharedBy(store, semaphores, () => new Semaphore(places));
+    const creation = autoCreate ? "any" : internals.isLibrary ? "built-in-if-used" : "built-in";
+    const mayCreate = creation !== "built-in-if-used" || witness !== undefined;
+    this.runtime = { ...runtimeOn(scheduler, timeoutMs, report), semaphore };
+    this.records = new Records({ store, witness, acknowledge, mergeDefinitions, mayCreate }, this.runtime);
+    this.#context = { ...this.runtime, records: this.records, creation, blockLimit, countsKept };
   }
 
   /** The application's code has run again, perhaps with a slip mended. The options name the same stores. */
   reload(options: HapaxOptions): void {
     if (options.onEvent) this.#report = createReporter(options.onEvent);
-    for (const link of this.context.records.links) link.offer(options[link.role] as Store);
-    for (const [name, { pin }] of this.issuers) {
-      pin.refusal = undefined;
-      if (pin.isRefused) this.#dropped.add(name);
+    for (const client of this.records.clients) client.offer(options[client.role] as Store);
+    for (const [name, { cache }] of this.issuers) {
+      cache.declarations.refusal = undefined;
+      if (cache.isRefused) this.#dropped.add(name);
     }
   }
 
@@ -143,11 +154,11 @@ export class Registry {
     if (this.#closing) throw closedError();
     const known = this.issuers.get(name);
     // What the store has already refused must not stand in the way of the right declaration.
-    if (known?.pin.abandon()) {
+    if (known?.cache.abandon()) {
       this.issuers.delete(name);
       void this.#pending.add(known.close());
     }
-    const { issuer, generator } = declareOn(this.issuers.get(name), kind, name, options, this.context);
+    const { issuer, generator } = declareOn(this.issuers.get(name), kind, name, options, this.#context);
     this.issuers.set(name, issuer);
     this.#dropped.delete(name);
     return generator;
@@ -156,16 +167,16 @@ export class Registry {
   /** A name by its stored definition. It reserves nothing, and a name that cannot be used leaves no trace. */
   async open(name: string, options?: CallOptions): Promise<AnyIssuer> {
     checkName(name);
-    return this.run(options, async () => {
-      if (!this.issuers.get(name)?.pin.definition) {
-        const { definition } = (await readEntry(this.context.records, name)) ?? {};
+    return this.#run(options, async () => {
+      if (!this.issuers.get(name)?.cache.definition) {
+        const { definition } = (await readEntry(this.records, name)) ?? {};
         if (!definition && !this.issuers.has(name)) throw unknownGenerator(name);
         if (definition && !this.issuers.has(name))
-          kindNamed(definition.kind).open(name, this.context).checkUsable?.(definition);
+          kindNamed(definition.kind).open(name, this.#context).checkUsable?.(definition);
         if (definition) this.declare(definition.kind, name, {});
       }
       const issuer = this.issuers.get(name) as AnyIssuer;
-      const definition = await issuer.pin.current();
+      const definition = await issuer.cache.current();
       issuer.checkUsable?.(definition);
       return issuer;
     });
@@ -173,81 +184,93 @@ export class Registry {
 
   /** Pins a definition whatever `autoCreate` says, or agrees with the stored one. It reserves nothing. */
   async create(kind: GeneratorKind, name: string, pinned: object, options?: CallOptions): Promise<Created> {
-    const { pin } = declareOn(undefined, kind, name, pinned, { ...this.context, autoCreate: true }).issuer;
-    const definition = await this.run(options, () => pin.current());
-    this.issuers.get(name)?.pin.doubt();
-    return created(definition, pin.hasCreated, pin.overwritten);
+    const cache = this.#apart(kind, name, pinned);
+    const definition = await this.#run(options, () => cache.current());
+    this.issuers.get(name)?.cache.forget();
+    return created(definition, cache.written !== undefined && !cache.written.over, cache.written?.over);
   }
 
   /** What `create` would give. It writes nothing. */
   preview(kind: GeneratorKind, name: string, pinned: object, options?: CallOptions): Promise<Created> {
-    const { pin } = declareOn(undefined, kind, name, pinned, this.context).issuer;
-    return this.run(options, async () => {
-      const { definition: stored, seal } = (await pin.read())?.data ?? {};
+    const cache = this.#apart(kind, name, pinned);
+    return this.#run(options, async () => {
+      const { definition: stored, seal } = (await cache.read())?.data ?? {};
       if (seal) throw sealedError(name, seal);
-      const { definition } = stored ? pin.declarations.judge(stored, false) : await pin.propose();
+      const { definition } = stored ? cache.declarations.judge(stored, false) : await cache.propose();
       return created(definition, !stored, stored);
     });
   }
 
   /** What `create` would pin if the name were new. */
   propose(kind: GeneratorKind, name: string, pinned: object): Promise<AnyDefinition> {
-    const { pin } = declareOn(undefined, kind, name, pinned, this.context).issuer;
-    return this.run(undefined, async () => (await pin.propose()).definition);
+    const cache = this.#apart(kind, name, pinned);
+    return this.#run(undefined, async () => (await cache.propose()).definition);
   }
 
   async raise(name: string, target: RaiseTarget): Promise<Raised> {
     if ((target.to === undefined) === (target.above === undefined)) {
       throw new HapaxError("INVALID_OPTION", "Say how far to raise it, with either `to` or `above`.");
     }
-    const { context } = this;
-    const pin = await this.run(undefined, async () => {
-      const entry = await readEntry(context.records, name);
-      if (!entry) throw unknownGenerator(name);
-      checkRaisedScopes(name, entry.definition, target);
-      const { pin: loaded } = kindNamed(entry.definition.kind).open(name, { ...context, autoCreate: false });
-      // A built-in name is pinned by this, if it is new.
-      return loaded.load().then(() => loaded);
-    });
-    // A move that began meanwhile may have missed a record that this made.
-    const confirm = (raised: Raised): Promise<Raised> =>
-      retrying(context, undefined, () => pin.confirm().then(() => raised));
-    const raising = kindNamed(pin.kind).raise(context, name, pin.definition as AnyDefinition, target);
-    return this.#pending.add(raising.then(confirm));
-  }
-
-  /** Runs a job on the store with retries and a deadline. The job gives undefined after a lost race. */
-  run<Result>(options: CallOptions | undefined, job: () => Promise<Result | undefined>): Promise<Result> {
-    if (this.#closing) return Promise.reject(closedError());
-    return this.#pending.add(retrying(this.context, options?.signal, job));
+    if (this.#closing) throw closedError();
+    return this.#pending.add(this.#raise(name, target));
   }
 
   /** A declaration that the store has turned away fails this too. */
   async ready(options?: CallOptions): Promise<void> {
     if (this.#closing) throw closedError();
-    const issuers = [...this.issuers.values()].filter(({ pin }) => !this.#dropped.has(pin.name));
+    const issuers = [...this.issuers.values()].filter(({ cache }) => !this.#dropped.has(cache.name));
     await Promise.all(issuers.map((issuer) => issuer.ready({ signal: options?.signal })));
-    for (const { pin } of issuers) if (pin.refusal) throw pin.refusal;
+    for (const { cache } of issuers) if (cache.declarations.refusal) throw cache.declarations.refusal;
   }
 
   close(): Promise<void> {
     this.#closing ??= (async () => {
       this.onClose?.();
       await Promise.all([...this.issuers.values()].map((issuer) => issuer.close()));
-      await this.#pending.settled(this.context);
-      await this.context.records.close();
+      await this.#pending.settled(this.#context);
+      await this.records.close();
     })();
     return this.#closing;
+  }
+
+  async #raise(name: string, target: RaiseTarget): Promise<Raised> {
+    const { records } = this;
+    const cache = await records.run(async () => {
+      const entry = await readEntry(records, name);
+      if (!entry) throw unknownGenerator(name);
+      checkRaisedScopes(name, entry.definition, target);
+      const own = new DefinitionCache(name, kindNamed(entry.definition.kind).rules, records, "built-in");
+      // A built-in name is pinned by this, if it is new.
+      return own.load().then(() => own);
+    });
+    const raised = await kindNamed(cache.kind).raise(records, name, cache.definition as AnyDefinition, target);
+    // A move that began meanwhile may have missed a record that this made.
+    await records.run(() => new Guard(cache).confirm());
+    return raised;
+  }
+
+  #run<Result>(options: CallOptions | undefined, job: () => Promise<Result | undefined>): Promise<Result> {
+    return this.#closing ? Promise.reject(closedError()) : this.records.run(job, options?.signal);
+  }
+
+  /** A declaration that this instance's own generator of the name knows nothing of. */
+  #apart(kind: GeneratorKind, name: string, pinned: object): DefinitionCache<AnyDefinition> {
+    return declareOn(undefined, kind, name, pinned, { ...this.#context, creation: "exactly" }).issuer.cache;
   }
 }
 
 export function statusOf(issuer: AnyIssuer): GeneratorStatus {
-  return { name: issuer.pin.name, kind: issuer.pin.kind, ...issuer.status() };
+  return { name: issuer.cache.name, kind: issuer.cache.kind, ...issuer.status() };
 }
 
 function created(definition: AnyDefinition, isNew: boolean, before: AnyDefinition | undefined): Created {
   const isWidened = before && !isSame(before, definition);
   return { definition: withoutKey(definition), isNew, ...(isWidened && { was: withoutKey(before) }) };
+}
+
+function sharedBy<Value>(store: Store, values: WeakMap<Store, Value>, create: () => Value): Value {
+  if (!values.has(store)) values.set(store, create());
+  return values.get(store) as Value;
 }
 
 function checkStore(what: string, store: Store): void {
@@ -267,7 +290,7 @@ function declareOn(
 ): { issuer: AnyIssuer; generator: unknown } {
   checkName(name);
   const options = readOptions(`${kind}()`, kindNamed(kind).options, given);
-  if (known && known.pin.kind !== kind) throw wrongKind(name, known.pin.kind, kind);
+  if (known && known.cache.kind !== kind) throw wrongKind(name, known.cache.kind, kind);
   const issuer = known ?? kindNamed(kind).open(name, context);
   return { issuer, generator: issuer.declare(options) };
 }

@@ -2,16 +2,34 @@ import { HapaxError } from "../errors.js";
 import { invalidOption } from "../options.js";
 import { show } from "../text.js";
 import { type Block, MAX_BLOCK } from "./block.js";
+import { type Ask, type BlockSource, type Bounds, type Reservation, roomFrom } from "./block-source.js";
 import { type Counter, type CounterTraits, identityOf, namelessFindings } from "./counter.js";
 import { type NamedFinding, nameFindings } from "./findings.js";
+import type { Guard } from "./guard.js";
 import type { Records } from "./records.js";
-import { type Ask, type Bounds, type Reservation, roomFrom, type Source } from "./source.js";
+
+const opened = /* @__PURE__ */ new WeakSet<Counter>();
+
+/** On a serverless host it is closed again when the turn ends. It throws if the counter cannot keep the order. */
+export async function openCounter(records: Records, counter: Counter, isStrict: boolean): Promise<CounterTraits> {
+  records.runtime.scheduler.atEnd(() => {
+    opened.delete(counter);
+    return counter.close?.();
+  });
+  const traits = (await records.store.call(async (signal) => counter.open?.(signal))) ?? { findings: [] };
+  opened.add(counter);
+  if (isStrict && ((traits.stripes ?? 1) > 1 || traits.cached)) {
+    const reason = traits.cached ? "a counter with CACHE above 1" : "stripes";
+    throw invalidOption("order", "strict", `numbers from ${reason} need not rise. Use one uncached counter.`);
+  }
+  return traits;
+}
 
 /** Reserves from a counter that other programs may also use, and trusts no block before it has checked it. */
-export class CounterSource implements Source {
+export class CounterSource implements BlockSource {
   next: bigint | undefined;
   readonly findings: NamedFinding[];
-  readonly #records: Records;
+  readonly #guard: Guard;
   readonly #counter: Counter;
   readonly #stripes: bigint;
   readonly #isCached: boolean;
@@ -19,20 +37,12 @@ export class CounterSource implements Source {
   readonly #highest = new Map<bigint, bigint>();
   #fault: HapaxError | undefined;
 
-  static async open(records: Records, counter: Counter, isStrict: boolean): Promise<CounterSource> {
-    const traits = (await records.openCounter(counter)) ?? { findings: [] };
-    if (isStrict && ((traits.stripes ?? 1) > 1 || traits.cached)) {
-      const reason = traits.cached ? "a counter with CACHE above 1" : "stripes";
-      throw invalidOption("order", "strict", `numbers from ${reason} need not rise. Use one uncached counter.`);
-    }
-    return new CounterSource(records, counter, traits);
-  }
-
-  private constructor(records: Records, counter: Counter, { findings, stripes = 1, cached = false }: CounterTraits) {
+  constructor(guard: Guard, counter: Counter, { findings, stripes = 1, cached = false }: CounterTraits) {
+    const { records } = guard;
     this.findings = nameFindings([...findings, ...namelessFindings(counter)], "counter").filter(
       ({ name }) => !records.acknowledged.has(name),
     );
-    this.#records = records;
+    this.#guard = guard;
     this.#counter = counter;
     this.#stripes = BigInt(stripes);
     this.#isCached = cached;
@@ -45,8 +55,12 @@ export class CounterSource implements Source {
   async reserve({ max }: Bounds, { wanted, needed }: Ask): Promise<Reservation> {
     if (this.#fault) throw this.#fault;
     if (this.next !== undefined && this.next > max && this.#stripes === 1n) return "run-out";
-    if (!this.#records.openCounters.has(this.#counter)) await this.#records.openCounter(this.#counter);
-    const reserved = await this.#records.call((signal) => this.#counter.reserve(Math.max(wanted, needed), signal));
+    const { records } = this.#guard;
+    await this.#guard.checkCount();
+    if (!opened.has(this.#counter)) await openCounter(records, this.#counter, false);
+    const reserved = await records.store.call((signal) => this.#counter.reserve(Math.max(wanted, needed), signal));
+    // Its grants move no record, so nothing but this stops them after a seal or a detachment.
+    await this.#guard.confirmCount();
     if (!Array.isArray(reserved) || reserved.length === 0) throw this.#stop("gave no block");
     const fresh = reserved.flatMap((block) => this.#freshPart(block) ?? []);
     const allowed = fresh

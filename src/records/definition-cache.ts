@@ -1,125 +1,131 @@
 import { HapaxError } from "../errors.js";
 import { printable, show } from "../text.js";
 import { asHapaxError } from "../waiting/failures.js";
-import type { Context } from "./context.js";
+import { singleFlight } from "../waiting/scheduler.js";
 import { type Declaration, Declarations, type Standing, type Verdict } from "./declarations.js";
 import { type Definition, type DefinitionRules, isSame, parseDefinition, reconcile, wrongKind } from "./definition.js";
+import { type DefinitionRecord, parseDefinitionRecord, unknownGenerator } from "./definition-record.js";
 import { riskEvent } from "./findings.js";
+import { isRecent, type Moment, momentOf } from "./moment.js";
 import { builtInKind } from "./names.js";
-import { type Json, keys, readBigInt, readCount, readText, type Seal, type Stored, sealedError } from "./record.js";
+import { fieldsOf, type Json, keys, type Stored, sealedError } from "./record.js";
+import type { Records } from "./records.js";
+import { RestoreWait } from "./restore-wait.js";
+import { checkNoDoubt } from "./safety.js";
 
-/** A name's record. Its definition is still to be parsed by its kind. */
-export interface DefinitionRecord<Pinned = Json> {
-  format?: number;
-  definition: Pinned;
-  /** No window of a snowflake may start at or below this tick. */
-  floor?: bigint;
-  seal?: Seal | undefined;
-  /** How many times the definition has been replaced, if ever. */
-  generation?: number | undefined;
+/**
+ * Which missing names are pinned: `any`, the built-in ones, or those only in a store that is in use. With `exactly`, any
+ * is, and a declaration that is narrower than the stored one is refused where it would otherwise be kept to.
+ */
+export type Creation = "any" | "exactly" | "built-in" | "built-in-if-used";
+
+interface Loaded<Pinned> {
+  readonly phase: "loaded";
+  /** As the store has it, and as this process keeps to it. */
+  readonly stored: Pinned;
+  readonly definition: Pinned;
+  readonly generation: number | undefined;
+  /** The latest recovery that was known when it was last found. */
+  readonly recoveredAtMs: number | undefined;
+  /** When it was last read, unless it may have changed since. */
+  at: Moment | undefined;
+  missing?: RestoreWait;
 }
 
-export function parseDefinitionRecord(json: Json): DefinitionRecord {
-  const definition = json.definition as Json;
-  readText(definition.kind);
-  return {
-    format: json.format as number,
-    definition,
-    seal: json.seal as Seal | undefined,
-    generation: json.generation === undefined ? undefined : readCount(json.generation),
-    ...(json.floor !== undefined && { floor: readBigInt(json.floor) }),
-  };
-}
-
-export function unknownGenerator(name: string, hint = ""): HapaxError {
-  const fix = hint || " Check the name and the store, or create it with `hapax create`.";
-  return new HapaxError("UNKNOWN_GENERATOR", `The store has no generator named ${show(name)}.${fix}`);
-}
+/** An `abandoned` cache has had every declaration turned away, and has made room for another. */
+type State<Pinned> =
+  | { readonly phase: "unloaded"; readonly failure?: HapaxError }
+  | { readonly phase: "abandoned"; readonly failure: HapaxError }
+  | Loaded<Pinned>;
 
 /** A definition is written once and then only grows, so a sound store cannot lose this many races for one. */
 const MAX_TRIES = 8;
-/** How long a definition must stay missing from a store that answers, before it is taken as lost for good. */
-const RESTORE_MS = 60_000;
 const REFUSALS = ["UNKNOWN_GENERATOR", "DEFINITION_MISMATCH", "INVALID_OPTION", "SEALED"];
 
+/** The first that each instance loaded. While its definition is missing, so may any other be. */
+const firstOf = /* @__PURE__ */ new WeakMap<Records, { load(): Promise<unknown> }>();
+
 /** Keeps what was declared for one name in agreement with the store. */
-export class Pin<Pinned extends Definition> {
+export class DefinitionCache<Pinned extends Definition> {
   readonly name: string;
   readonly kind: Pinned["kind"];
+  readonly records: Records;
   readonly declarations: Declarations<Pinned>;
-  /** The definition as it was last read or written. */
-  definition: Pinned | undefined;
-  /** Whether this pin wrote the name's first record. */
-  hasCreated = false;
-  /** The definition that this pin first wrote over. */
-  overwritten: Pinned | undefined;
-  /** Why the first declaration that was turned away was. */
-  refusal: HapaxError | undefined;
-  onLoaded: ((definition: Pinned) => void) | undefined;
+  /** Set once this has written the name's record, with the definition that it first wrote over. */
+  written: { over: Pinned | undefined } | undefined;
   readonly #rules: DefinitionRules<Pinned>;
-  readonly #context: Context;
+  readonly #creation: Creation;
+  readonly #loadOnce: () => Promise<unknown>;
+  #state: State<Pinned> = { phase: "unloaded" };
   #parsed: { text: string; definition: Pinned } | undefined;
-  #generation: number | undefined;
-  #isStale = false;
-  #loading: Promise<Pinned> | undefined;
-  #failure: HapaxError | undefined;
-  #isAbandoned = false;
-  #missingSince: number | undefined;
-  #missedAt = 0;
 
-  constructor(name: string, rules: DefinitionRules<Pinned>, context: Context) {
+  constructor(name: string, rules: DefinitionRules<Pinned>, records: Records, creation: Creation) {
     this.name = name;
     this.kind = rules.kind;
-    this.declarations = new Declarations(name, rules);
+    this.records = records;
+    this.declarations = new Declarations(name, rules, creation !== "exactly");
     this.#rules = rules;
-    this.#context = context;
+    this.#creation = creation;
+    this.#loadOnce = singleFlight(records.runtime.scheduler, () => this.load());
     const builtIn = builtInKind(name);
     if (builtIn && builtIn !== rules.kind) throw wrongKind(name, builtIn, rules.kind);
   }
 
+  get definition(): Pinned | undefined {
+    return this.#loaded?.definition;
+  }
+
+  get isRecent(): boolean {
+    return isRecent(this.#loaded?.at, this.records.runtime.environment);
+  }
+
   /** Whether the store has answered that the name cannot be used as it was declared. */
   get isRefused(): boolean {
-    return !this.definition && REFUSALS.includes(this.#failure?.code ?? "");
+    return this.#state.phase !== "loaded" && REFUSALS.includes(this.#state.failure?.code ?? "");
+  }
+
+  get #loaded(): Loaded<Pinned> | undefined {
+    return this.#state.phase === "loaded" ? this.#state : undefined;
+  }
+
+  /** For calls that cannot wait, and whose answers depend on these options. It never guesses one. */
+  known(options: (declared: Partial<Pinned>) => (keyof Pinned & string)[]): Pinned {
+    const { name, definition, declarations } = this;
+    if (definition) return definition;
+    if (builtInKind(name)) return this.#rules.complete({});
+    const missing = options(declarations.merged).filter((option) => declarations.merged[option] === undefined);
+    if (missing.length === 0) return declarations.propose();
+    const problem = `The definition of ${show(name)} has not been read from the store yet`;
+    const fix = `Await ready() first, or hapax.open(${show(name)}), which reserves nothing. Or declare its ${missing.join(", ")}.`;
+    throw new HapaxError("NOT_READY", `${problem}. ${fix}`);
   }
 
   /** It throws if the declaration is known to be wrong. Otherwise the next load judges it. */
   declare(declaration: Declaration<Pinned>): Standing {
-    const { definition } = this;
-    if (!definition) return this.declarations.add(declaration);
-    const wider = this.#rules.complete(reconcile(this.name, this.#rules, definition, declaration.declared));
-    declaration.fits?.(wider);
-    const standing = isSame(wider, definition) ? undefined : this.declarations.add(declaration);
-    if (standing) this.doubt();
-    declaration.accept?.();
-    return standing ?? {};
+    const { definition, declarations } = this;
+    if (definition && declarations.acceptAtOnce(declaration, definition)) return {};
+    this.forget();
+    return declarations.add(declaration);
   }
 
   /** If the store has turned every declaration away, makes that final so that the name can be declared anew. */
   abandon(): boolean {
-    const failure = this.#failure;
-    if (this.definition || (failure?.code !== "DEFINITION_MISMATCH" && failure?.code !== "INVALID_OPTION"))
-      return false;
+    const failure = this.#state.phase === "loaded" ? undefined : this.#state.failure;
+    if (failure?.code !== "DEFINITION_MISMATCH" && failure?.code !== "INVALID_OPTION") return false;
     this.declarations.settle(() => failure);
-    this.#isAbandoned = true;
+    this.#state = { phase: "abandoned", failure };
     return true;
   }
 
-  /** Has the definition read again before its next use, since it may have grown. */
-  doubt(): void {
-    this.#isStale = true;
+  /** Has the definition read again before its next use, since it may have changed. */
+  forget(): void {
+    if (this.#loaded) this.#loaded.at = undefined;
   }
 
   /** The definition, without a call to the store once it is known. */
-  current(): Promise<Pinned> {
-    if (this.definition && !this.#isStale) return Promise.resolve(this.definition);
-    const forget = (): void => {
-      this.#loading = undefined;
-    };
-    this.#context.turns?.atEnd(forget);
-    this.#loading ??= this.load()
-      .then(() => this.definition as Pinned)
-      .finally(forget);
-    return this.#loading;
+  async current(): Promise<Pinned> {
+    if (!this.#loaded?.at) await this.#loadOnce();
+    return this.definition as Pinned;
   }
 
   /** Reads the name's record, and writes it if it is missing or narrower than declared. */
@@ -131,41 +137,32 @@ export class Pin<Pinned extends Definition> {
       }
       throw asHapaxError(`it refused ${MAX_TRIES} writes in a row of the record ${show(keys.definition(this.name))}`);
     } catch (error) {
-      if (!this.#isAbandoned) this.#failure = error as HapaxError;
+      if (this.#state.phase === "unloaded") this.#state = { phase: "unloaded", failure: error as HapaxError };
+      this.forget();
       throw error;
     }
-  }
-
-  /**
-   * Before anything is issued from a record, this must succeed after a grant from it. Whoever seals lists the records
-   * only after sealing these two, so a grant that their list misses is stopped here.
-   */
-  async confirm(): Promise<DefinitionRecord<Pinned>> {
-    await this.#context.records.space.checkUnsealed(this.name);
-    return (await this.load()).data;
   }
 
   /** The definition that the declarations would give a new name. It throws if that must not be pinned. */
   async propose(): Promise<Verdict<Pinned>> {
     const { name, declarations } = this;
-    const verdict = declarations.judge(
-      builtInKind(name) ? this.#rules.complete({}) : this.#withNewKey(declarations.propose()),
-      false,
-    );
+    const proposed = builtInKind(name) ? this.#rules.complete({}) : declarations.propose();
+    // Of those who race to create a name one swap wins, and the others adopt its key.
+    const key = this.#rules.newKey?.(() => this.records.runtime.environment.random());
+    const verdict = declarations.judge(key === undefined ? proposed : { ...proposed, key }, false);
     for (const declaration of declarations.all) await declaration.checkNew?.(verdict.definition);
     return verdict;
   }
 
   /** The name's record as it is. It throws if that is of another kind. */
   async read(): Promise<Stored<DefinitionRecord<Pinned>> | undefined> {
-    const { kind } = this.#rules;
-    const found = await this.#context.records.read(keys.definition(this.name), (json) => this.#parse(json));
-    const storedKind = found?.data.definition.kind ?? kind;
-    if (storedKind !== kind) throw wrongKind(this.name, printable(storedKind), kind);
+    const found = await this.records.read(keys.definition(this.name), (json) => this.#parse(json));
+    const storedKind = found?.data.definition.kind ?? this.kind;
+    if (storedKind !== this.kind) throw wrongKind(this.name, printable(storedKind), this.kind);
     return found;
   }
 
-  /** Each new record has it read again, and checking a pattern is slow. So the last one is kept. */
+  /** It is read again and again, and checking a pattern is slow. So the last one is kept. */
   #parse(json: Json): DefinitionRecord<Pinned> {
     const record = parseDefinitionRecord(json);
     if (record.definition.kind !== this.kind) return record as DefinitionRecord<never>;
@@ -177,75 +174,82 @@ export class Pin<Pinned extends Definition> {
 
   /** Gives undefined after a lost race, or if another declaration came meanwhile. */
   async #tryLoad(): Promise<Stored<DefinitionRecord<Pinned>> | undefined> {
-    const { records, first, report } = this.#context;
+    const { name, records, declarations } = this;
+    const at = momentOf(records.runtime.environment);
     const found = await this.read();
-    if (found?.seal) throw sealedError(this.name, found.seal);
-    if (found && this.definition && (found.data.generation ?? 0) > (this.#generation ?? 0)) {
-      const message = `${show(this.name)} has been replaced since this process read its definition. Restart the process.`;
-      if (!isSame(found.data.definition, this.definition)) throw new HapaxError("DEFINITION_MISMATCH", message);
-    }
-    const judged = this.declarations.all.length;
-    const { definition, refusals } = await this.#agree(found?.data.definition);
-    const format = this.#rules.formatOf?.(definition) ?? 1;
+    if (found?.seal) throw sealedError(name, found.seal);
+    const judged = declarations.all.length;
+    const verdict = await this.#agree(found?.data);
+    const { definition } = verdict;
+    const generation = found ? found.data.generation : this.#loaded?.generation;
     const isPinned = found && !found.isUneven && isSame(found.data.definition, definition);
-    const generation = found ? found.data.generation : this.#generation;
-    if (!isPinned) await records.space.checkUnsealed(this.name);
-    const stored = isPinned
-      ? found
-      : await records.swap(keys.definition(this.name), found, { ...found?.data, format, definition, generation });
-    if (stored && !found) this.hasCreated = true;
-    if (stored && !isPinned) this.overwritten ??= found?.data.definition;
-    if (!stored || judged !== this.declarations.all.length) return undefined;
-    if (!isSame(this.definition, definition)) this.definition = definition;
-    this.#generation = generation;
-    this.#isStale = false;
-    this.#missingSince = undefined;
-    this.refusal ??= [...refusals.values()][0];
-    this.declarations.settle((standing) => refusals.get(standing));
-    this.onLoaded?.(definition);
-    if (!first.pin) {
-      first.pin = this;
-      for (const finding of records.findings) report(riskEvent(this.name, finding));
+    const record = isPinned ? found : await this.#write(found, { ...found?.data, definition, generation });
+    if (!record || judged !== declarations.all.length) return undefined;
+    const kept = declarations.adopt(verdict);
+    // Those who hold the definition tell a change by the object.
+    const same = isSame(this.definition, kept) ? (this.definition as Pinned) : kept;
+    const recoveredAtMs = records.space.view?.own?.recoveredAtMs;
+    this.#state = { phase: "loaded", stored: definition, definition: same, generation, recoveredAtMs, at };
+    if (!firstOf.has(records)) {
+      firstOf.set(records, this);
+      for (const finding of records.findings) records.runtime.report(riskEvent(name, finding));
     }
-    return stored;
+    return record;
   }
 
-  async #agree(stored: Pinned | undefined): Promise<Verdict<Pinned>> {
-    const { name, definition: known, declarations } = this;
+  async #agree(found: DefinitionRecord<Pinned> | undefined): Promise<Verdict<Pinned>> {
+    const [{ name, declarations }, state] = [this, this.#state];
     // With its declarations gone, a call that is still under way would pin the defaults.
-    if (this.#isAbandoned) throw this.#failure;
-    if (known && !stored) this.#checkRestoreIsOver();
-    if (known) return declarations.judge(reconcile(name, this.#rules, stored ?? known, known, true), true);
-    if (stored) return declarations.judge(stored, false);
-    const { autoCreate, first } = this.#context;
-    if (!autoCreate && !builtInKind(name)) throw unknownGenerator(name);
+    if (state.phase === "abandoned") throw state.failure;
+    if (state.phase === "unloaded")
+      return found ? declarations.judge(found.definition, false) : this.#proposeIfAllowed();
+    if (!found) {
+      state.missing ??= new RestoreWait(this.records.store);
+      state.missing.checkIsOver(name);
+    } else if ((found.generation ?? 0) > (state.generation ?? 0) && !isSame(found.definition, state.stored)) {
+      const problem = `${show(name)} has been replaced since this process read its definition`;
+      throw new HapaxError("DEFINITION_MISMATCH", `${problem}. Restart the process.`);
+    }
+    return declarations.judge(
+      reconcile(name, this.#rules, found?.definition ?? state.stored, state.stored, true),
+      true,
+    );
+  }
+
+  async #proposeIfAllowed(): Promise<Verdict<Pinned>> {
+    const [{ name, records }, creation] = [this, this.#creation];
+    if (creation !== "any" && creation !== "exactly") {
+      if (!builtInKind(name) || (creation === "built-in-if-used" && !(await isInUse(records))))
+        throw unknownGenerator(name);
+    }
     const verdict = await this.propose();
     // In the middle of a restore every name looks new. What is wrong with that other name alone does not count here.
-    await first.pin?.load().catch((error: HapaxError) => (error.retryable ? Promise.reject(error) : undefined));
+    const first = firstOf.get(records);
+    await first?.load().catch((error: HapaxError) => (error.retryable ? Promise.reject(error) : undefined));
     return verdict;
   }
 
-  /** Of those who race to create a name one swap wins, and the others adopt its key. */
-  #withNewKey(definition: Pinned): Pinned {
-    const key = this.#rules.newKey?.(() => this.#context.environment.random());
-    return key === undefined ? definition : { ...definition, key };
+  async #write(
+    found: Stored<DefinitionRecord<Pinned>> | undefined,
+    data: DefinitionRecord<Pinned>,
+  ): Promise<Stored<DefinitionRecord<Pinned>> | undefined> {
+    const { name, records } = this;
+    const view = await records.space.look(name);
+    if (view.own?.seal) throw sealedError(name, view.own.seal);
+    const isLost = !found && this.#loaded !== undefined;
+    // In doubt, a name that looks new may be one that the store has lost. A built-in one is never new.
+    if (!found && !isLost && !builtInKind(name)) checkNoDoubt(view);
+    const format = this.#rules.formatOf?.(data.definition) ?? 1;
+    const record = await records.swap(keys.definition(name), found, { ...data, format });
+    if (record) this.written ??= { over: found?.data.definition };
+    if (record && isLost)
+      for (const client of records.clients) records.space.noteLoss(client, this.#loaded?.recoveredAtMs ?? 0);
+    return record;
   }
+}
 
-  /** A write into the empty table of a restore can make the restore fail, and the numbers start again. */
-  #checkRestoreIsOver(): void {
-    const { environment, records, turns } = this.#context;
-    const now = environment.monotonic();
-    // A serverless instance looks only when it is called, and one restore may have followed another since.
-    const unwatchedMs = turns ? Math.max(0, now - this.#missedAt - RESTORE_MS / 6) : 0;
-    this.#missingSince = this.#missingSince === undefined ? now : this.#missingSince + unwatchedMs;
-    this.#missedAt = now;
-    // Only a load that finds it ends the minute, which a later restore must not inherit.
-    this.doubt();
-    if (now - Math.max(this.#missingSince, records.store.failedAt) >= RESTORE_MS) return;
-    const problem = `The store has lost the definition of ${show(this.name)}, so a restore may be under way`;
-    throw new HapaxError(
-      "STORE_UNAVAILABLE",
-      `${problem}. Hapax waits up to a minute for it to come back. Try again when the restore is done.`,
-    );
-  }
+/** An empty store, or one that a move is still filling, may be about to get names that have issued elsewhere. */
+async function isInUse(records: Records): Promise<boolean> {
+  for await (const [, { seal }] of records.each(keys.definitions, fieldsOf)) return seal?.cause !== "arrival";
+  return false;
 }

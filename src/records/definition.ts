@@ -24,8 +24,11 @@ export interface DefinitionRules<Pinned extends Definition> {
   compare?(option: string, declared: Partial<Pinned>, pinned: Partial<Pinned>): Change | undefined;
 }
 
-/** The pinned value stays for `same`, and grows to `wider`. It can never become `narrower`. */
-export type Change = "same" | "narrower" | { wider: unknown };
+/**
+ * The pinned value stays for `same`, and grows to `wider`. It never becomes `narrower`, but a process can keep to that.
+ * It has grown from one that is `outdated`, which only a running generator may still have.
+ */
+export type Change = "same" | "narrower" | "outdated" | { wider: unknown };
 
 /** Said wherever another name is advised, since the advice is otherwise a way to a duplicate. */
 export const NEW_NAME_WARNING = "A new name starts again, and can repeat the IDs of this one";
@@ -54,8 +57,8 @@ export function reconcile<Pinned extends Definition, Base extends Partial<Pinned
     }
     const change = old === undefined ? { wider: value } : rules.compare?.(option, declared, pinned);
     if (typeof change === "object") result[option] = change.wider;
-    else if (change === undefined || (change === "narrower" && !isRunning)) {
-      const rule = change === "narrower" ? ", and can only grow" : "";
+    else if (change === undefined || (change !== "same" && !isRunning)) {
+      const rule = change ? ", and can only grow" : "";
       differences.push(
         option === "key" ? "key is another" : `${option} is ${describe(old)}, not ${describe(value)}${rule}`,
       );
@@ -63,6 +66,20 @@ export function reconcile<Pinned extends Definition, Base extends Partial<Pinned
   }
   if (differences.length > 0) throw mismatch(name, differences.join("; "));
   return result as Base;
+}
+
+/** The options that were declared narrower than they are pinned. */
+export function narrowerOf<Pinned extends Definition>(
+  rules: DefinitionRules<Pinned>,
+  pinned: Pinned,
+  declared: Partial<Pinned>,
+): Partial<Pinned> {
+  const isNarrower = ([option, value]: [string, unknown]): boolean =>
+    value !== undefined &&
+    option in pinned &&
+    !isSame(value, pinned[option as keyof Pinned]) &&
+    rules.compare?.(option, declared, pinned) === "narrower";
+  return Object.fromEntries(Object.entries(declared).filter(isNarrower)) as Partial<Pinned>;
 }
 
 function isDefault<Pinned extends Definition>(
@@ -86,7 +103,7 @@ export function parseDefinition<Pinned extends Definition>(rules: DefinitionRule
   return definition;
 }
 
-/** Every definition that leaves issuing/ for a person or a caller goes through this. */
+/** Every definition that is shown to a person or a caller goes through this. */
 export function withoutKey<Pinned extends Definition>({ key: _, ...shown }: Pinned): Pinned {
   return shown as Pinned;
 }

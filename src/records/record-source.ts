@@ -1,24 +1,24 @@
+import type { HapaxError } from "../errors.js";
 import type { Block } from "./block.js";
-import { AFTER_LOST_WRITES, hasLost, type Json, readBigInt, type Stored } from "./record.js";
-import type { Records } from "./records.js";
-import { type Ask, type Bounds, FIRST_BLOCK, type Reservation, roomFrom, roundUp, type Source } from "./source.js";
+import {
+  type Ask,
+  type BlockSource,
+  type Bounds,
+  FIRST_BLOCK,
+  type Reservation,
+  roomFrom,
+  roundUp,
+} from "./block-source.js";
+import { type CountRecord, parseCountRecord } from "./count-record.js";
+import type { Guard } from "./guard.js";
+import type { Stored } from "./record.js";
+import { checkNoDoubt } from "./safety.js";
 
-export interface CountRecord {
-  /** No value from here on has been reserved. */
-  next: bigint;
-}
-
-export function parseCountRecord(json: Json): CountRecord {
-  return { next: readBigInt(json.next) };
-}
-
-/** The generator that a record belongs to. */
-export interface Owner {
-  /** Resolves if the store has the generator's definition. A record is made or mended only then. */
-  checkDefinition(): Promise<unknown>;
-  /** Resolves if the generator, by reads that begin after this call, is unsealed and as it was defined. */
-  confirm(): Promise<unknown>;
-  onRewound(message: string): void;
+/** The record is at least `next`, unless the store has been rewound. */
+export interface Mark {
+  readonly next: bigint;
+  /** The latest recovery that was known when it was granted. */
+  readonly recoveredAtMs: number;
 }
 
 /** A block that nobody waits for takes at most this share of the room, so that one process cannot hold it all. */
@@ -29,27 +29,25 @@ const ROOM_SHARE = 16n;
  * sooner on a slow store, there is a read.
  */
 const MAX_UNREAD = 7;
+const QUICK = 1 / 200;
 
 /** Reserves blocks by moving one record forward. */
-export class RecordSource implements Source {
-  readonly #records: Records;
+export class RecordSource implements BlockSource {
+  readonly #guard: Guard;
   readonly #key: string;
-  readonly #owner: Owner;
-  /** The last value whose swap returned true, and the block that it granted. */
-  #granted: { record: Stored<CountRecord>; block: Block } | undefined;
-  /** The record is at least this, unless the store has been rewound. */
-  #mark: bigint | undefined;
-  /** Whether the owner has confirmed a grant from this record. */
+  /** The last value whose swap returned true, and the block that it granted, if that counted. */
+  #granted: { record: Stored<CountRecord>; block: Block | undefined } | undefined;
+  #mark: Mark | undefined;
+  /** Whether a grant from this record has been confirmed. */
   #isConfirmed: boolean;
   /** How many reads in a row have found the granted value, and how many swaps may still go without a read. */
   #timesAlone = 0;
   #unread = 0;
 
   /** `mark` is from `markAfter` of an earlier source of this record. */
-  constructor(records: Records, key: string, owner: Owner, mark?: bigint) {
-    this.#records = records;
+  constructor(guard: Guard, key: string, mark?: Mark) {
+    this.#guard = guard;
     this.#key = key;
-    this.#owner = owner;
     this.#mark = mark;
     this.#isConfirmed = mark !== undefined;
   }
@@ -59,58 +57,86 @@ export class RecordSource implements Source {
   }
 
   async reserve(bounds: Bounds, ask: Ask): Promise<Reservation> {
+    const guard = this.#guard;
+    const { records } = guard;
     const granted = this.#granted?.record;
-    if (granted && this.#unread > 0) {
-      const [block, unread] = [blockFrom(granted.data.next, bounds, ask), this.#unread - 1];
-      this.#unread = 0;
-      if (block.count > 0 && (await this.#swap(granted, block))) {
-        if (this.#records.isQuick) this.#unread = unread;
+    const unread = this.#unread;
+    this.#unread = 0;
+    if (granted && unread > 0 && guard.isClear && !records.contention.isWanted(this.#key)) {
+      const block = blockFrom(granted.data.next, bounds, ask);
+      if (block.count > 0 && (await this.#grant(granted, block))) {
+        if (records.slowness < QUICK) this.#unread = unread - 1;
         return [block];
       }
     }
-    const found = await this.#records.read(this.#key, parseCountRecord);
-    const stored = found?.data.next ?? bounds.start;
-    const mark = this.#mark ?? stored;
-    // Others give back only what they reserved above the granted value, so a lower one is a rewind.
-    const isBehind = stored < mark;
-    const isRewound = isBehind || (granted !== undefined && hasLost(found, granted));
-    if (isRewound || !found) {
-      // Whoever sealed the name may not have seen this record.
-      this.#isConfirmed = false;
-      await this.#owner.checkDefinition();
-    }
-    const block = blockFrom(isBehind ? mark : stored, bounds, ask);
-    if (block.count === 0 && !isRewound) return "run-out";
-    if (isBehind)
-      this.#owner.onRewound(
-        `found that the store has lost writes: it says ${stored}, and had reached ${mark}. ${AFTER_LOST_WRITES}`,
-      );
-    else if (isRewound) this.#owner.onRewound(`found that the store has lost a write. ${AFTER_LOST_WRITES}`);
-    if (!(await this.#swap(found, block))) return "lost-race";
+    // Before the record is read, so that the swap follows its read at once.
+    const view = guard.isClear ? undefined : await guard.recent();
+    if (records.contention.isWanted(this.#key)) return records.contention.giveWay();
+    let found = await records.read(this.#key, parseCountRecord);
+    if (!found) await guard.checkDefinition();
+    if (this.#isRewound(found, bounds)) {
+      found = await this.#mend(found, bounds);
+      if (!found) return "lost-race";
+      await guard.checkCount();
+    } else if (view) checkNoDoubt(view);
+    const block = blockFrom(found?.data.next ?? bounds.start, bounds, ask);
+    if (block.count === 0) return "run-out";
+    if (!(await this.#grant(found, block))) return "lost-race";
     this.#timesAlone = granted && found?.revision === granted.revision ? this.#timesAlone + 1 : 0;
     this.#unread = Math.min(this.#timesAlone, MAX_UNREAD);
-    return block.count > 0 ? [block] : "run-out";
+    return [block];
   }
 
   /** Between an earlier block and the granted one may lie other processes' blocks, so only the granted one goes back. */
-  markAfter(unused: number): bigint | undefined {
-    if (!this.#granted) return this.#mark;
-    const { record, block } = this.#granted;
-    return record.data.next - BigInt(Math.min(unused, block.count)) * block.step;
+  markAfter(unused: number): Mark | undefined {
+    const [mark, block] = [this.#mark, this.#granted?.block];
+    return mark && block ? { ...mark, next: mark.next - BigInt(Math.min(unused, block.count)) * block.step } : mark;
   }
 
   async giveBack(unused: number): Promise<void> {
-    if (this.#granted) await this.#records.swap(this.#key, this.#granted.record, { next: this.markAfter(unused) });
+    const { record, block } = this.#granted ?? {};
+    if (block) await this.#guard.records.swap(this.#key, record, { next: this.markAfter(unused)?.next });
   }
 
-  async #swap(expected: Stored<CountRecord> | undefined, block: Block): Promise<boolean> {
+  /** Others give back only what they reserved above the granted value, so a lower one is a rewind. */
+  #isRewound(found: Stored<CountRecord> | undefined, { start }: Bounds): boolean {
+    if (this.#mark && (found?.data.next ?? start) < this.#mark.next) return true;
+    return this.#granted !== undefined && this.#guard.hasLost(found, this.#granted.record);
+  }
+
+  /** Gives the record as it then is, or undefined after a lost race. */
+  async #mend(found: Stored<CountRecord> | undefined, { start }: Bounds): Promise<Stored<CountRecord> | undefined> {
+    const [guard, mark, stored] = [this.#guard, this.#mark as Mark, found?.data.next ?? start];
+    // Whoever sealed the name may not have seen this record.
+    this.#isConfirmed = false;
+    if (found) await guard.checkDefinition();
+    const isBehind = stored < mark.next;
+    const data = { next: isBehind ? mark.next : stored };
+    const record = await guard.mend(this.#key, found, data, { ...mark, record: this.#granted?.record }, isBehind);
+    if (!record) return undefined;
+    this.#granted = { record, block: undefined };
+    this.#mark = { ...mark, ...data };
+    guard.reportLoss(isBehind ? `: it said ${stored}, and had reached ${mark.next}` : "");
+    return record;
+  }
+
+  async #grant(expected: Stored<CountRecord> | undefined, block: Block): Promise<boolean> {
+    const guard = this.#guard;
     const next = block.first + BigInt(block.count) * block.step;
-    const record = await this.#records.swap(this.#key, expected, { next }, this.#granted?.record.revision);
+    const record = await guard.records.swap(this.#key, expected, { next }, this.#granted?.record.revision);
     if (!record) return false;
-    if (!this.#isConfirmed) await this.#owner.confirm();
+    try {
+      if (!this.#isConfirmed) await guard.confirmCount();
+      else if (!guard.isClear) await guard.checkCount();
+    } catch (error) {
+      // A refused call leaves the count where it was, if nobody has moved it since.
+      if (expected && !(error as HapaxError).retryable)
+        await guard.records.swap(this.#key, record, expected.data).catch(() => {});
+      throw error;
+    }
     this.#isConfirmed = true;
     this.#granted = { record, block };
-    this.#mark = next;
+    this.#mark = { next, recoveredAtMs: guard.recoveredAtMs };
     return true;
   }
 }
@@ -121,14 +147,4 @@ function blockFrom(next: bigint, bounds: Bounds, { wanted, needed }: Ask): Block
   const room = roomFrom(first, bounds);
   const spare = Math.max(FIRST_BLOCK, Number(room / ROOM_SHARE));
   return { first, count: Math.min(Math.max(needed, Math.min(wanted, spare)), Number(room)), step: bounds.step };
-}
-
-/**
- * Gives the first number of the next block, or undefined after a lost race. It writes even when that changes nothing:
- * the new revision makes every give-back that is under way fail.
- */
-export async function raiseRecord(records: Records, key: string, floor: bigint): Promise<bigint | undefined> {
-  const found = await records.read(key, parseCountRecord);
-  const next = found && found.data.next > floor ? found.data.next : floor;
-  return (await records.swap(key, found, { next })) && next;
 }

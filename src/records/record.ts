@@ -61,9 +61,14 @@ export const keys = {
   probe: "probe",
 };
 
-/** The data of a record in format 2 says so itself. */
+/** The lowest format in which no earlier release misreads the record. A definition's data says what its options need. */
+function formatOf({ format = 1, seal }: { format?: number; seal?: Seal }): number {
+  return Math.max(format, seal ? 2 : 1);
+}
+
 export function encodeRecord(data: object, revision: number, random: number, witnessed?: number): Copy {
   const record = { format: 1, revision, token: randomName(random), ...data, witnessed };
+  record.format = formatOf(data);
   const text = JSON.stringify(record, (_, value) => (typeof value === "bigint" ? String(value) : value));
   return { text, revision, witnessed, seal: (data as { seal?: Seal }).seal, data };
 }
@@ -96,9 +101,6 @@ export function decodeRecord<Data>(key: string, text: string, parse: Parse<Data>
   }
 }
 
-export const AFTER_LOST_WRITES =
-  "This process repeats nothing, but one that started since may have. After a restore or a failover, run `hapax recover`.";
-
 export function tooNew(what: string): HapaxError {
   return new HapaxError("STORE_TOO_NEW", `${what}, which is newer than this release knows. Upgrade hapax-id.`);
 }
@@ -118,10 +120,9 @@ export function readBigInt(value: unknown): bigint {
   return BigInt(value as string);
 }
 
-/** Whether a record shows that the store, or its witness, has lost the write that made `granted`. */
-export function hasLost(found: Stored<unknown> | undefined, granted: Stored<unknown>): boolean {
-  const { text } = granted.copies[0] as Copy;
-  return !found || found.copies.some((copy) => !copy || (copy.revision <= granted.revision && copy.text !== text));
+/** Whether one store's copy of a record shows that it has lost the write that made `granted`. */
+export function hasLost(copy: Copy | undefined, granted: Stored<unknown>): boolean {
+  return !copy || (copy.revision <= granted.revision && copy.text !== granted.copies[0]?.text);
 }
 
 export function sealedError(name: string | undefined, { cause, location = "another store" }: Seal): HapaxError {

@@ -1,258 +1,198 @@
-import { HapaxError } from "../errors.js";
-import type { Report } from "../events.js";
+import type { HapaxEvent } from "../events.js";
 import { printable } from "../text.js";
-import { asHapaxError } from "../waiting/failures.js";
-import type { Patience } from "../waiting/patience.js";
+import type { Runtime } from "../waiting/runtime.js";
+import { singleFlight } from "../waiting/scheduler.js";
 import { isSame } from "./definition.js";
-import {
-  type Copy,
-  decodeRecord,
-  encodeRecord,
-  fieldsOf,
-  type Json,
-  keys,
-  randomName,
-  readText,
-  type Seal,
-  sealedError,
-} from "./record.js";
-import type { Link } from "./store-client.js";
+import { earlier, isRecent, type Moment, momentOf } from "./moment.js";
+import { checkPair, isForgotten, isGiven, newSpaceName, pair, refuseIfUsedAsStore, withWitnessOf } from "./pairing.js";
+import { changedParts, identityText, judgeSafety, type Safety, STORE_CHANGED, withIdentity } from "./safety.js";
+import { readSpace, type SpacePair, type SpaceRecord, updateSpace } from "./space-record.js";
+import type { StoreClient } from "./store-client.js";
 
-/** What holds for a whole store. It is the one record that differs between a store and its witness. */
-export interface SpaceRecord {
-  readonly format?: number;
-  /** Random. A restore keeps it, and a witness has that of its store. */
-  readonly name: string;
-  readonly seal?: Seal | undefined;
-  /** The engine's identity when it was last known to have lost nothing. */
-  readonly identity?: string | undefined;
-  /** In a store: its witness. In a witness: itself. */
-  readonly witness?: WitnessNote | undefined;
-  /** The last witness that was removed. Processes that still have it do not note it again. */
-  readonly removedWitness?: WitnessNote | undefined;
-  /** Set in a witness alone: where its store is. */
-  readonly witnessOf?: string | undefined;
-  /** Set in a witness alone, once every record has been copied to it. */
-  readonly isSynced?: boolean | undefined;
-  /** Set in a witness alone, once its store may have gone on without it. */
-  readonly isRemoved?: boolean | undefined;
+/** What a store and its witness said of themselves at one look. */
+export interface SpaceView extends Safety {
+  readonly own: SpaceRecord | undefined;
+  readonly witnessed: SpaceRecord | undefined;
 }
 
-export interface WitnessNote {
-  /** Random. It tells one witness from another. */
-  readonly name: string;
-  readonly location?: string | undefined;
-  /** Set once it is required. It rises with each witness, so that a store which was rewound accepts its later one. */
-  readonly required?: number | undefined;
-}
+/** `at` is undefined once the view is known to be out of date. */
+type State = { phase: "new" } | { phase: "joined"; view: SpaceView & { own: SpaceRecord }; at: Moment | undefined };
 
-/** It changes a few times in a store's life, so a sound store cannot lose this many races for it. */
-const MAX_TRIES = 8;
-const UNNAMED = "its store";
+/** Rewound records are found one by one, and those found within this time are one change. */
+const ONE_REWIND_MS = 1000;
 
-const CHANGED =
-  "The store has been restored from a backup, failed over or cloned. If it has lost writes, IDs can repeat. " +
-  "Run `hapax recover`, or `hapax recover --accept` if nothing was lost or this is meant to be a clone.";
-
-/** Keeps one instance in agreement with the record `space`: its seal, its witness and its identity. */
+/** This instance's view of the record `space`. It writes down the changes that it notices. */
 export class Space {
-  /** Whether this instance has been found fit to write. */
-  isKnown = false;
-  /** Whether the store may have lost writes, with no witness to make up for them. It is judged once, at the start. */
-  hasChanged = false;
-  readonly #store: Link;
-  readonly #witness: Link | undefined;
-  readonly #surroundings: Patience & { report: Report };
-  #joining: Promise<SpaceRecord> | undefined;
-  #hasToldOfWitness = false;
+  readonly #store: StoreClient;
+  readonly #witness: StoreClient | undefined;
+  readonly #runtime: Runtime;
+  readonly #join: () => Promise<SpaceView>;
+  #state: State = { phase: "new" };
+  /** Those that are known to have lost writes, and whose records do not say so yet. With each, see `noteLoss`. */
+  readonly #losses = new Map<StoreClient, number>();
+  /** What has been reported, and is not to be again. */
+  readonly #told = new Map<string, unknown>();
 
-  constructor(store: Link, witness: Link | undefined, surroundings: Patience & { report: Report }) {
+  constructor(store: StoreClient, witness: StoreClient | undefined) {
     this.#store = store;
     this.#witness = witness;
-    this.#surroundings = surroundings;
+    this.#runtime = store.runtime;
+    this.#join = singleFlight(store.runtime.scheduler, () => this.#look(""));
   }
 
-  /** As `check`, and throws if the whole store is sealed. The read begins after this call. */
-  async checkUnsealed(name: string): Promise<void> {
-    if (!this.isKnown) await this.check(name);
-    const { seal } = await this.check(name);
-    if (seal) throw sealedError(name, seal);
+  /** The last view, however old. Undefined until this instance has been found fit to write. */
+  get view(): SpaceView | undefined {
+    return this.#state.phase === "joined" ? this.#state.view : undefined;
   }
 
-  /** Throws if this instance may not write: it lacks the witness that is required, or has a wrong one. */
-  async check(name = ""): Promise<SpaceRecord> {
-    if (this.isKnown) {
-      const [own, witnessed] = await this.verify();
-      this.#tellOfWitness(name, own, witnessed);
-      // Records are about to be copied back to an emptied store. Without this one it would pass for a new store.
-      if (own || !witnessed) return own ?? { name: "" };
-    }
-    const forget = (): void => {
-      this.#joining = undefined;
-    };
-    this.#surroundings.turns?.atEnd(forget);
-    this.#joining ??= this.#join(name).finally(forget);
-    return this.#joining;
+  /** The last view, if a grant may go by it. */
+  get recentView(): SpaceView | undefined {
+    const state = this.#state;
+    return state.phase === "joined" && isRecent(state.at, this.#runtime.environment) ? state.view : undefined;
   }
 
-  /** For what no clock protects. It throws if the store may have lost writes, however long this instance has run. */
-  async checkUnchanged(): Promise<void> {
-    const [own, identity] = [await this.check(), await this.#store.identity()];
-    if (identity === undefined || own.identity === undefined || identity === own.identity || own.witness?.required)
-      return;
-    throw new HapaxError("STORE_NOT_DURABLE", CHANGED);
+  /** As `look`, by reads that may have begun a second ago. */
+  async recent(generator = ""): Promise<SpaceView> {
+    const view = this.recentView ?? (await (this.view ? this.#look(generator) : this.#join()));
+    this.#tell(generator, view);
+    return view;
   }
 
-  async readOwn(): Promise<SpaceRecord | undefined> {
-    return (await readSpace(this.#store))?.data;
+  /** By reads that begin after this call. It throws if this instance lacks a witness that is required, or has a wrong one. */
+  async look(generator = ""): Promise<SpaceView> {
+    if (!this.view) await this.#join();
+    const view = await this.#look(generator);
+    this.#tell(generator, view);
+    return view;
   }
 
-  /** As `read`, and throws if the two do not belong together. It writes nothing. */
-  async verify(): Promise<[SpaceRecord | undefined, SpaceRecord | undefined]> {
+  /** What `look` would give. It writes nothing, and does not ask whether the two belong together. */
+  async inspect(): Promise<SpaceView> {
+    const [found, witnessedBefore] = await this.read();
+    const witnessed = this.#witness && witnessedBefore && (await this.#asNow(this.#witness, witnessedBefore));
+    const isEmptied = !found && witnessed !== undefined;
+    const own = isEmptied
+      ? { name: witnessed.name, doubt: { atMs: await this.#store.now(), isRewound: true } }
+      : found && (await this.#asNow(this.#store, found));
+    return this.#viewOf([own && own.name === witnessed?.name ? withWitnessOf(own, witnessed) : own, witnessed]);
+  }
+
+  async read(): Promise<SpacePair> {
+    return Promise.all([readSpace(this.#store), readSpace(this.#witness)]);
+  }
+
+  /** As `read`, and throws if the two do not belong together. */
+  async verify(): Promise<SpacePair> {
     const found = await this.read();
-    this.#judge(...found);
-    if (!this.isKnown && !found[1]) await refuseIfUsedAsStore(this.#witness);
+    checkPair(found, this.#witness);
+    if (!this.view && !found[1]) await refuseIfUsedAsStore(this.#witness);
     return found;
   }
 
-  /** The store's record, and the witness's. */
-  async read(): Promise<[SpaceRecord | undefined, SpaceRecord | undefined]> {
-    const [own, witnessed] = await Promise.all([readSpace(this.#store), this.#witness && readSpace(this.#witness)]);
-    return [own?.data, witnessed?.data];
+  /**
+   * A record of one of the two has been swapped forward from behind what was granted. That is news unless there has been
+   * a recovery since the one that `recoveredAtMs` names. It is written at the next look, and no grant counts before that.
+   */
+  noteLoss(client: StoreClient, recoveredAtMs = Number.POSITIVE_INFINITY): void {
+    this.#losses.set(client, Math.max(recoveredAtMs, this.#losses.get(client) ?? 0));
+    this.forget();
   }
 
-  /** Writes what `change` makes of the record in one of the two, unless it is that already. */
-  async update(
-    link: Link,
-    change: (found: SpaceRecord | undefined) => SpaceRecord | Promise<SpaceRecord>,
-  ): Promise<SpaceRecord> {
-    for (let tries = 0; tries < MAX_TRIES; tries++) {
-      const found = await readSpace(link);
-      const changed = await change(found?.data);
-      const data = { ...changed, format: changed.seal ? 2 : 1 };
-      if (isSame(data, found?.data)) return data;
-      const { text } = encodeRecord(data, (found?.revision ?? 0) + 1, this.#surroundings.environment.random());
-      if (await link.swap(keys.space, found?.text, text)) return data;
-    }
-    throw asHapaxError(`it refused ${MAX_TRIES} writes in a row of the record "space"`, link.role);
+  /** Has the next grant look again. */
+  forget(): void {
+    if (this.#state.phase === "joined") this.#state.at = undefined;
   }
 
   newName(): string {
-    const { random } = this.#surroundings.environment;
-    return randomName(random()) + randomName(random());
+    return newSpaceName(this.#store);
   }
 
-  /** With no witness only a start comes here: to a running process, a missing record may be a restore under way. */
-  async #join(generator: string): Promise<SpaceRecord> {
-    const [store, witness] = [this.#store, this.#witness];
-    const identity = await store.identity();
-    let witnessed = witness && (await readSpace(witness))?.data;
-    if (!witnessed) await refuseIfUsedAsStore(witness);
-    let replaced: string | undefined;
-    let own = await this.update(store, (found) => {
-      this.#judge(found, witnessed);
-      replaced = found ? undefined : witnessed?.witnessOf;
-      const name = found?.name ?? witnessed?.name ?? this.newName();
-      return { ...found, name, identity: found?.identity ?? identity };
+  async #look(generator: string): Promise<SpaceView> {
+    const [store, witness, at] = [this.#store, this.#witness, momentOf(this.#runtime.environment)];
+    try {
+      let found = this.view && (await this.verify());
+      // With no witness only a start writes a missing record: to a running process, a restore may be under way.
+      if (!found || (found[0] ? isForgotten(found[0], found[1]) : found[1]))
+        found = await pair(store, witness, identityText(await store.recentIdentity()));
+      const own = await this.#settle(store, found[0], generator);
+      const witnessed = witness && found[1] && (await this.#settle(witness, found[1], generator));
+      // The identity may have been read a little earlier, and the view is only as recent as that.
+      return this.#adopt(own, witnessed, earlier(at, store.identityAt));
+    } catch (error) {
+      this.forget();
+      throw error;
+    }
+  }
+
+  #adopt(own: SpaceRecord | undefined, witnessed: SpaceRecord | undefined, at: Moment): SpaceView {
+    const { own: last } = this.view ?? {};
+    // The record has vanished, which is doubt enough. It is not written, or a restore that is under way would fail.
+    const doubt = last?.doubt ?? { atMs: at.unixMs, isRewound: true };
+    const isAccepted = this.#store.acceptedChanges === "store-changed";
+    const record = own ?? { ...(last as SpaceRecord), doubt: isAccepted ? undefined : doubt };
+    const view = { ...this.#viewOf([record, witnessed]), own: record };
+    const state = this.#state;
+    const isOutrun = state.phase === "joined" && state.at !== undefined && state.at.monotonicMs > at.monotonicMs;
+    if (!isOutrun) this.#state = { phase: "joined", view, at: this.#losses.has(this.#store) ? undefined : at };
+    return view;
+  }
+
+  /** Writes what one of the two has shown of itself since its record was written. */
+  async #settle(
+    client: StoreClient,
+    found: SpaceRecord | undefined,
+    generator: string,
+  ): Promise<SpaceRecord | undefined> {
+    const loss = this.#losses.get(client);
+    const identity = await client.recentIdentity();
+    const isAsRecorded = (record: SpaceRecord): boolean =>
+      isSame(withIdentity(record, identity, client.acceptedChanges, 0), record);
+    if (loss === undefined && (!found || isAsRecorded(found))) return found;
+    let isAccepted = false;
+    const settled = await updateSpace(client, async (record) => {
+      const known = record ?? (loss !== undefined && client === this.#store ? this.view?.own : undefined);
+      const changed = known && (await this.#asNow(client, known, loss));
+      isAccepted = !changed?.doubt && changedParts(known?.identity, await client.recentIdentity()).length > 0;
+      return changed;
     });
-    if (witness) {
-      // If the witness is the store itself, it has the store's record by now.
-      witnessed = await this.update(witness, (found) => {
-        this.#judge(own, found);
-        const isSamePlace = own.witness?.location === witness.location;
-        const note = (isSamePlace && own.witness) || { name: this.newName(), location: witness.location };
-        return found ?? { name: own.name, witness: note, witnessOf: store.location ?? UNNAMED };
-      });
-      // A store that was rewound learns again that its witness is required.
-      const note = witnessed.witness;
-      const isNews = ({ witness: noted, removedWitness: removed }: SpaceRecord): boolean =>
-        isLater(note, noted ?? removed) || (!noted && removed?.name !== note?.name && !note?.required);
-      if (isNews(own))
-        own = await this.update(store, (found = own) => (isNews(found) ? { ...found, witness: note } : found));
+    if (this.#losses.get(client) === loss) this.#losses.delete(client);
+    if (isAccepted) {
+      const problem = `The ${client.role} has failed over or been restored, and that was accepted beforehand`;
+      this.#report("store-changed", generator, `${problem}. If it did lose writes, run \`hapax recover\`.`);
     }
-    this.isKnown = true;
-    this.hasChanged = identity !== undefined && identity !== own.identity && !own.witness?.required;
-    this.#tellOfWitness(generator, own, witnessed);
-    this.#tellOfStore(generator, replaced);
-    return own;
+    return settled;
   }
 
-  #judge(own: SpaceRecord | undefined, witnessed: SpaceRecord | undefined): void {
-    if (own?.witnessOf !== undefined) {
-      throw refuse(
-        `The store is a witness, of ${printable(own.witnessOf)}. Give that as the store, and this as its witness.`,
-      );
-    }
-    if (witnessed && witnessed.witnessOf === undefined) {
-      throw notAWitness(witnessed.name === own?.name ? "the store itself, or a copy of it" : "in use as a store");
-    }
-    if (own && witnessed && own.name !== witnessed.name) {
-      throw refuse(
-        `The witness belongs to another store, ${printable(witnessed.witnessOf ?? "")}. Give each store its own.`,
-      );
-    }
-    if (!own && witnessed?.isRemoved) {
-      const problem = `The store is empty, and its witness was removed from ${printable(witnessed.witnessOf ?? "")}`;
-      throw refuse(
-        `${problem}, so it may lack later reservations. Check the store's address, or give an empty witness.`,
-      );
-    }
+  /** The identity is read after the record, so that a change which has just been accepted is not taken for a new one. */
+  async #asNow(client: StoreClient, record: SpaceRecord, loss?: number): Promise<SpaceRecord> {
+    const [identity, nowMs] = [await client.identity(), Math.floor(await client.now())];
+    const { doubt, recoveredAtMs = 0 } = record;
+    const isNoted = doubt?.isRewound && nowMs - doubt.atMs < ONE_REWIND_MS;
+    const isNews = loss !== undefined && recoveredAtMs <= loss && !isNoted;
+    const noted = isNews ? { ...record, doubt: { ...doubt, atMs: nowMs, isRewound: true } } : record;
+    return withIdentity(noted, identity, client.acceptedChanges, nowMs);
+  }
+
+  #viewOf(found: SpacePair): SpaceView {
+    return { own: found[0], witnessed: found[1], ...judgeSafety(found, this.#witness !== undefined) };
+  }
+
+  #tell(generator: string, { own, witnessed, doubt }: SpaceView): void {
     const noted = own?.witness;
-    if (noted?.required && !this.#isNoted(noted, witnessed)) {
-      const problem = `The store requires its witness, ${printable(noted.location ?? "a store of your own")}`;
-      throw refuse(`${problem}. Give that as the witness. If it is gone for good, run: hapax witness remove`);
+    if (noted && !isGiven(noted, witnessed, this.#witness) && this.#isNews("witness", true)) {
+      const problem = `Other processes use the witness ${printable(noted.location ?? "of this store")}, and this one does not`;
+      this.#report("store-risk", generator, `${problem}, so a restore could repeat its IDs. Give it that witness.`);
     }
+    if (this.#isNews("doubt", doubt !== undefined) && doubt) this.#report("store-changed", generator, STORE_CHANGED);
   }
 
-  /** A witness that has lost everything is known by its place alone. */
-  #isNoted(noted: WitnessNote, witnessed: SpaceRecord | undefined): boolean {
-    if (witnessed) return witnessed.witness?.name === noted.name || isLater(witnessed.witness, noted);
-    return this.#witness !== undefined && this.#witness.location === noted.location;
+  #isNews(subject: string, value: unknown): boolean {
+    const isNews = this.#told.get(subject) !== value;
+    this.#told.set(subject, value);
+    return isNews;
   }
 
-  #tellOfWitness(generator: string, own: SpaceRecord | undefined, witnessed: SpaceRecord | undefined): void {
-    const noted = own?.witness;
-    if (!noted || this.#hasToldOfWitness || this.#isNoted(noted, witnessed)) return;
-    this.#hasToldOfWitness = true;
-    const problem = `Other processes use the witness ${printable(noted.location ?? "of this store")}, and this one does not`;
-    const message = `${problem}, so a restore could repeat its IDs. Give it that witness.`;
-    this.#surroundings.report({ type: "store-risk", generator, message });
+  #report(type: HapaxEvent["type"], generator: string, message: string): void {
+    this.#runtime.report({ type, generator, message });
   }
-
-  /** `replaced` is the store that the witness served, if this one was empty. */
-  #tellOfStore(generator: string, replaced: string | undefined): void {
-    const { report } = this.#surroundings;
-    if (replaced !== undefined && replaced !== (this.#store.location ?? UNNAMED)) {
-      const problem = `The store was empty, and takes the place of ${printable(replaced)}, whose witness it was given`;
-      const message = `${problem}. If that one is still in use, check the store's address, or give each its own witness.`;
-      report({ type: "store-risk", generator, message });
-    }
-    if (this.hasChanged) report({ type: "store-changed", generator, message: CHANGED });
-  }
-}
-
-function isLater(one: WitnessNote | undefined, other: WitnessNote | undefined): boolean {
-  return (one?.required ?? 0) > (other?.required ?? 0);
-}
-
-async function readSpace(link: Link): Promise<Copy<SpaceRecord> | undefined> {
-  const parse = (json: Json): SpaceRecord => ({ ...fieldsOf(json), name: readText(json.name) });
-  const text = await link.read(keys.space);
-  return text === undefined ? undefined : decodeRecord(keys.space, text, parse);
-}
-
-/** 0.1.0 writes no record `space`, so its store is told from an emptied witness by how its definitions were written. */
-async function refuseIfUsedAsStore(witness: Link | undefined): Promise<void> {
-  for await (const page of witness?.pages(keys.definitions) ?? []) {
-    if (page.some(([key, text]) => decodeRecord(key, text, fieldsOf).witnessed === undefined))
-      throw notAWitness("in use as a store");
-  }
-}
-
-function refuse(message: string): HapaxError {
-  return new HapaxError("INVALID_OPTION", message);
-}
-
-function notAWitness(what: string): HapaxError {
-  return refuse(`The witness is ${what}. Give an empty one that fails, and is backed up, apart from the store.`);
 }

@@ -1,18 +1,19 @@
 import { HapaxError } from "../errors.js";
-import { deadline, type Environment } from "../waiting/environment.js";
 import { asHapaxError, closedError } from "../waiting/failures.js";
-import type { Patience } from "../waiting/patience.js";
-import type { StoreCalls, Turns } from "../waiting/turns.js";
+import { Requests } from "../waiting/requests.js";
+import type { Runtime } from "../waiting/runtime.js";
 import { mayLift } from "./barrier.js";
+import { isRecent, type Moment, momentOf } from "./moment.js";
 import { keys } from "./record.js";
-import type { Finding, Identity, Store } from "./store.js";
+import type { AcceptedChanges, Finding, Identity, Store } from "./store.js";
 
 /** So many records of a listing must come within one deadline. */
-const PAGE = 256;
+export const PAGE = 256;
 
 /** The way to one store, or to its witness. It opens that on first use, and gives every call a deadline. */
-export class Link {
+export class StoreClient {
   readonly role: "store" | "witness";
+  readonly runtime: Runtime;
   /** How many calls have failed. */
   failedCalls = 0;
   lastCallFailed = false;
@@ -25,10 +26,9 @@ export class Link {
   #store: Store;
   /** It takes the store's place at the next call. */
   #offered: Store | undefined;
-  readonly #environment: Environment;
-  readonly #timeoutMs: number;
-  readonly #turns: Turns | undefined;
-  readonly #calls: StoreCalls = new Set();
+  readonly #mayCreate: boolean;
+  readonly #requests: Requests;
+  #identity: { value: Identity | undefined; at: Moment } | undefined;
   #opening: Promise<void> | undefined;
   #isOpen = false;
   #hasOpened = false;
@@ -37,17 +37,22 @@ export class Link {
   #lastCallTimedOut = false;
   #lastCallMs = 0;
 
-  constructor(role: Link["role"], store: Store, { environment, timeoutMs, turns }: Patience) {
+  /** Unless `mayCreate`, a store that lacks its table is left without it. */
+  constructor(role: StoreClient["role"], store: Store, runtime: Runtime, mayCreate = true) {
     this.role = role;
+    this.runtime = runtime;
     this.#store = store;
-    this.#environment = turns?.host ?? environment;
-    this.#turns = turns;
-    this.#timeoutMs = timeoutMs;
+    this.#mayCreate = mayCreate;
+    this.#requests = new Requests(runtime.scheduler);
   }
 
-  /** Whether the last call took a small share of a caller's time. */
-  get isQuick(): boolean {
-    return this.#lastCallMs < this.#timeoutMs / 200;
+  /** The share of a caller's time that the last call took. */
+  get slowness(): number {
+    return this.#lastCallMs / this.runtime.timeoutMs;
+  }
+
+  get acceptedChanges(): AcceptedChanges | undefined {
+    return this.#store.acceptedChanges;
   }
 
   get location(): string | undefined {
@@ -111,8 +116,20 @@ export class Link {
     this.read(keys.probe).then(end, end);
   }
 
-  async identity(): Promise<string | undefined> {
-    return this.#store.identity && this.#callStore(async (signal) => textOf(await this.#store.identity?.(signal)));
+  async identity(): Promise<Identity | undefined> {
+    const at = momentOf(this.runtime.environment);
+    const value = this.#store.identity && (await this.#callStore(async (signal) => this.#store.identity?.(signal)));
+    this.#identity = { value, at };
+    return value;
+  }
+
+  /** As it was up to a second ago. */
+  async recentIdentity(): Promise<Identity | undefined> {
+    return isRecent(this.#identity?.at, this.runtime.environment) ? this.#identity?.value : this.identity();
+  }
+
+  get identityAt(): Moment | undefined {
+    return this.#identity?.at;
   }
 
   now(): Promise<number> {
@@ -120,10 +137,9 @@ export class Link {
   }
 
   open(): Promise<void> {
-    this.#turns?.atEnd(this.#disconnect);
-    // Never in the middle of an opening, nor of a turn, which must close what it has opened.
-    if (this.#offered && (!this.#opening || (this.#isOpen && !this.#turns))) this.#changeTo(this.#offered);
-    this.#opening ??= this.call((signal) => this.#store.open(signal)).then(
+    this.runtime.scheduler.atEnd(this.#disconnect);
+    if (this.#offered && (!this.#opening || this.#isOpen)) this.#changeTo(this.#offered);
+    this.#opening ??= this.call((signal) => this.#store.open(signal, this.#mayCreate)).then(
       (findings) => {
         this.findings = findings;
         this.#isOpen = true;
@@ -139,10 +155,11 @@ export class Link {
 
   #changeTo(store: Store): void {
     const old = this.#store;
+    if (this.#isOpen) this.runtime.scheduler.atEnd(() => old.close());
     this.#store = store;
     this.#offered = this.#opening = undefined;
     this.#isOpen = this.#hasOpened = false;
-    if (!this.#turns) this.call(() => old.close()).catch(() => {});
+    void this.runtime.scheduler.inBackground(() => this.call(() => old.close()));
   }
 
   readonly #disconnect = (): Promise<void> => {
@@ -153,46 +170,30 @@ export class Link {
 
   /** Nothing depends on how this goes. */
   async close(): Promise<void> {
-    // Only calls that nobody waits for are left, and their deadlines would keep the process alive.
-    for (const end of this.#calls) end(closedError());
-    const closing = this.#turns ? undefined : this.call(() => this.#store.close());
+    this.#requests.abandon();
+    const closing = this.runtime.scheduler.inBackground(() => this.call(() => this.#store.close()));
     this.#isClosed = true;
-    await closing?.catch(() => {});
+    await closing;
   }
 
   /**
-   * Runs one call to a store or a counter under a deadline, which holds even if the call ignores its signal.
+   * Runs one call to a store or a counter under a deadline.
    * Half of the caller's time leaves room for a second try on a new connection; a slow store gets all of it.
    */
   call<Result>(run: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     if (this.#isClosed) return Promise.reject(closedError());
-    const isSlow = this.#lastCallTimedOut || this.#lastCallMs > this.#timeoutMs / 4;
-    const limitMs = isSlow ? this.#timeoutMs : this.#timeoutMs / 2;
-    const startedAt = this.#environment.monotonic();
-    const send = (calls: StoreCalls): Promise<Result> =>
-      new Promise((resolve, reject) => {
-        const controller = new AbortController();
-        const forget = (): void => {
-          cancel();
-          calls.delete(end);
-        };
-        const end = (error: HapaxError): void => {
-          forget();
-          reject(error);
-          controller.abort(error);
-        };
-        const cancel = deadline(this.#environment, limitMs, () => {
-          this.#lastCallTimedOut = true;
-          end(asHapaxError(`it did not answer within ${limitMs} ms`, this.role));
-        });
-        calls.add(end);
-        new Promise<Result>((settle) => settle(run(controller.signal))).finally(forget).then(resolve, reject);
-      });
-    return (this.#turns?.fence(send) ?? send(this.#calls)).then(
+    const { environment, timeoutMs } = this.runtime;
+    const limitMs = this.#lastCallTimedOut || this.slowness > 1 / 4 ? timeoutMs : timeoutMs / 2;
+    const startedAt = environment.monotonic();
+    const timedOut = (reason: string): HapaxError => {
+      this.#lastCallTimedOut = true;
+      return asHapaxError(reason, this.role);
+    };
+    return this.#requests.send(run, limitMs, timedOut).then(
       (result) => {
         this.lastCallFailed = false;
         this.#lastCallTimedOut = false;
-        this.#lastCallMs = this.#environment.monotonic() - startedAt;
+        this.#lastCallMs = environment.monotonic() - startedAt;
         return result;
       },
       (error) => {
@@ -204,7 +205,7 @@ export class Link {
   }
 
   async #callStore<Result>(run: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-    this.#turns?.atEnd(this.#disconnect);
+    this.runtime.scheduler.atEnd(this.#disconnect);
     try {
       if (!this.#isOpen || this.#offered) await this.open();
       const result = await this.call(run);
@@ -212,16 +213,9 @@ export class Link {
       return result;
     } catch (error) {
       this.isDown = true;
-      this.failedAt = this.#environment.monotonic();
+      this.failedAt = this.runtime.environment.monotonic();
       // The settings have worked, so it is the server that has changed, and it may change back.
       throw this.#hasOpened && mayLift(error) ? new HapaxError("STORE_UNAVAILABLE", (error as Error).message) : error;
     }
   }
-}
-
-function textOf(identity: Identity | undefined): string | undefined {
-  if (typeof identity !== "object") return identity;
-  return Object.entries(identity)
-    .flatMap(([name, value]) => (value === undefined ? [] : `${name} ${value}`))
-    .join(", ");
 }

@@ -32,9 +32,10 @@ export interface Store {
   now(signal: AbortSignal): Promise<number>;
   /**
    * Connects, and returns the engine's settings that could lose an acknowledged write.
-   * It may be called again, also after it failed and after `close`.
+   * It may be called again, also after it failed and after `close`. If `mayCreate` is false and the store lacks its
+   * table, it may throw UNKNOWN_GENERATOR in place of making one.
    */
-  open(signal: AbortSignal): Promise<Finding[]>;
+  open(signal: AbortSignal, mayCreate?: boolean): Promise<Finding[]>;
   close(): Promise<void>;
   /** Undefined if the engine cannot tell. It is read about once a second while IDs are reserved. */
   identity?(signal: AbortSignal): Promise<Identity | undefined>;

@@ -4,7 +4,7 @@ import { HapaxError } from "../errors.js";
 import { isFormatName } from "../formats/names.js";
 import { formatsWith } from "../formats/table.js";
 import { listNames, type Registry } from "../issuing/index.js";
-import { unknownGenerator } from "../records/definition-cache.js";
+import { unknownGenerator } from "../records/definition-record.js";
 import { builtInKind, checkName } from "../records/names.js";
 import { suggest } from "../text.js";
 import { Served } from "./served.js";
@@ -67,15 +67,16 @@ export class Directory {
     try {
       // A declaration is judged alone. Beside the empty one that opens the name, its refusal would go unseen.
       const declared = this.#registry.issuers.get(name);
-      if (declared) await this.#registry.run(undefined, () => declared.pin.current());
+      if (declared) await this.#registry.records.run(() => declared.cache.current());
       const mayRead = declared !== undefined || builtInKind(name) !== undefined || this.#spendRead();
       if (!mayRead && !(await this.#sharedListing()).has(name)) throw unknownGenerator(name);
       const served = new Served(name, await this.#registry.open(name));
       this.known.set(name, served);
       return served;
     } catch (error) {
-      // A seal may be lifted at any moment, and only names that the store has can have one.
-      const isLasting = error instanceof HapaxError && !error.retryable && error.code !== "SEALED";
+      // A seal or a doubt may end at any moment, and only names that the store has can meet one.
+      const isLasting =
+        error instanceof HapaxError && !error.retryable && !["SEALED", "STORE_CHANGED"].includes(error.code);
       throw isLasting ? this.#remember(name, error) : error;
     }
   }
@@ -101,7 +102,7 @@ export class Directory {
     this.#nextListing ??= this.#lastListing.then(async () => {
       await sleep(Math.min(Math.max(this.#listingMs * 10, LISTING_PAUSE_MS.least), LISTING_PAUSE_MS.most));
       const startedAt = performance.now();
-      const listing = listNames(this.#registry.context.records);
+      const listing = listNames(this.#registry.records);
       this.#lastListing = listing.catch(() => {}).then(() => (this.#listingMs = performance.now() - startedAt));
       this.#nextListing = undefined;
       return new Set(await listing);

@@ -30,6 +30,7 @@ export const HTTP_STATUS: Record<ErrorCode | RefusalCode, number> = {
   BEFORE_EPOCH: 409,
   EXHAUSTED: 409,
   SEALED: 409,
+  STORE_CHANGED: 503,
   TOO_LARGE: 413,
   INTERNAL: 500,
   NO_RANDOMNESS: 500,

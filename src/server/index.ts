@@ -33,7 +33,7 @@ const LOG: Log = {
 export function createHandler(hapax: Hapax, options: HandlerOptions = {}): (request: Request) => Promise<Response> {
   const registry = registryOf(hapax);
   if (!registry) throw invalidOption("The first argument", hapax, "give what createHapax() returned.");
-  if (registry.context.turns) {
+  if (!registry.runtime.scheduler.hasBackground) {
     throw invalidOption(
       "serverless",
       true,

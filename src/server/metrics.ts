@@ -17,7 +17,6 @@ const EVENT_TYPES: HapaxEvent["type"][] = [
   "store-risk",
   "store-changed",
   "running-out",
-  "misread",
   "store-changed",
 ];
 
@@ -64,7 +63,7 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor({ issuers, context: { records } }: Registry, directory: Directory, access: Access) {
+  constructor({ issuers, records }: Registry, directory: Directory, access: Access) {
     new Counter({
       name: "hapax_token_requests_total",
       help: "Requests that were made with a token that has a label.",
@@ -83,7 +82,7 @@ export class Metrics {
       counter.inc(records.failedCalls),
     );
     this.#gauge("hapax_store_up", "1 if the store, or its witness, answered its last call.", ["role"], (gauge) => {
-      for (const link of records.links) {
+      for (const link of records.clients) {
         gauge.set({ role: link.role }, Number(!link.isDown));
         // An idle server makes no calls, so each scrape makes one for the next to report.
         link.probe();
@@ -93,7 +92,7 @@ export class Metrics {
       "hapax_store_changed",
       "1 if the store was found restored from a backup, failed over or cloned at the start.",
       [],
-      (gauge) => gauge.set(Number(records.space.hasChanged)),
+      (gauge) => gauge.set(Number(records.space.view?.doubt !== undefined)),
     );
     this.#gauge("hapax_store_findings", "Settings of the store that could lose a write.", [], (gauge) =>
       gauge.set(records.findings.length),

@@ -1,5 +1,5 @@
 // What /v1/generators says: the store's figures, which hold for all servers, apart from this server's own.
-import { readIdentity } from "../admin/identity.js";
+import { inspectSpace } from "../admin/identity.js";
 import type { HapaxError } from "../errors.js";
 import {
   type AnyDefinition,
@@ -11,12 +11,12 @@ import {
   survey,
 } from "../issuing/index.js";
 import { isSame, withoutKey } from "../records/definition.js";
-import { unknownGenerator } from "../records/definition-cache.js";
+import { unknownGenerator } from "../records/definition-record.js";
 import { BUILT_IN_NAMES } from "../records/names.js";
 import { sealedError } from "../records/record.js";
 import { asHapaxError } from "../waiting/failures.js";
 import { retrying } from "../waiting/retry.js";
-import { Gate } from "../waiting/semaphore.js";
+import { Semaphore } from "../waiting/semaphore.js";
 import type { Directory } from "./directory.js";
 import { describeFault } from "./faults.js";
 
@@ -40,16 +40,15 @@ export interface Standing {
 }
 
 export async function standingOf(registry: Registry): Promise<Standing> {
-  const { own, hasChanged, isWitnessed } = await readIdentity(registry);
-  const given = registry.context.records.witness && (isWitnessed ? "in-force" : "not-synced");
+  const { own, doubt, witness } = await inspectSpace(registry.records);
   return {
     sealed: own?.seal && sealedError(undefined, own.seal).message,
-    changed: hasChanged,
-    witness: given ?? (own?.witness && "not-given"),
+    changed: (doubt ?? own?.doubt) !== undefined,
+    witness: witness === "covers" ? "in-force" : witness && (witness === "not-given" ? witness : "not-synced"),
   };
 }
 
-export async function surveyOne({ context: { records } }: Registry, name: string, scope?: string): Promise<Survey> {
+export async function surveyOne({ records }: Registry, name: string, scope?: string): Promise<Survey> {
   const entry = await readEntry(records, name);
   if (!entry) throw unknownGenerator(name);
   return survey(records, name, entry, scope);
@@ -57,8 +56,8 @@ export async function surveyOne({ context: { records } }: Registry, name: string
 
 /** One unreadable record does not hide the other generators. */
 export async function surveyAll(registry: Registry): Promise<Map<string, Survey | HapaxError>> {
-  const names = [...new Set([...(await listNames(registry.context.records)), ...BUILT_IN_NAMES])];
-  const patience = { ...registry.context, gate: new Gate(SURVEYS_AT_ONCE) };
+  const names = [...new Set([...(await listNames(registry.records)), ...BUILT_IN_NAMES])];
+  const runtime = { ...registry.runtime, semaphore: new Semaphore(SURVEYS_AT_ONCE) };
   const outage = new AbortController();
   const keepLasting = (cause: unknown): HapaxError => {
     const error = asHapaxError(cause);
@@ -67,7 +66,7 @@ export async function surveyAll(registry: Registry): Promise<Map<string, Survey 
   };
   const entryFor = async (name: string): Promise<[string, Survey | HapaxError]> => [
     name,
-    await retrying(patience, outage.signal, () => surveyOne(registry, name).catch(keepLasting)),
+    await retrying(runtime, () => surveyOne(registry, name).catch(keepLasting), outage.signal),
   ];
   return new Map(await Promise.all(names.map(entryFor)));
 }
@@ -80,7 +79,7 @@ export function overviewOf(
   const issuer = registry.issuers.get(name);
   const status = issuer?.status() ?? { state: "idle", inHand: 0 };
   const server = { ...status, issued: directory.known.get(name)?.issued ?? 0 } as Overview["server"];
-  const known = issuer?.pin.definition && withoutKey(issuer.pin.definition);
+  const known = issuer?.cache.definition && withoutKey(issuer.cache.definition);
   if (found === undefined || found instanceof Error) {
     return { name, definition: known, error: found && describeFault(found), server };
   }

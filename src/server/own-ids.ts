@@ -24,7 +24,7 @@ export class OwnIds {
     this.#publicIds = publicIdKeys === undefined ? [] : [publicIdsOf(parseKeys(publicIdKeys))];
     this.#registry = registry;
     const list = async (): Promise<void> => {
-      this.#stored = await listDefinitions(registry.context.records);
+      this.#stored = await listDefinitions(registry.records);
       this.#byGrant = new WeakMap();
     };
     this.#listing = new SharedResult(
@@ -37,7 +37,7 @@ export class OwnIds {
   async of(grant: Grant): Promise<Own[]> {
     await this.#listing.get();
     // One that has just been used for the first time is not in the listing yet.
-    const served = [...this.#registry.issuers.values()].filter(({ pin }) => pin.definition).length;
+    const served = [...this.#registry.issuers.values()].filter(({ cache }) => cache.definition).length;
     const known = this.#byGrant.get(grant);
     const own = known?.served === served ? known.own : this.#visibleTo(grant);
     this.#byGrant.set(grant, { own, served });
@@ -51,7 +51,8 @@ export class OwnIds {
 
   #visibleTo(grant: Grant): Own[] {
     const definitions = new Map(this.#stored);
-    for (const [name, { pin }] of this.#registry.issuers) if (pin.definition) definitions.set(name, pin.definition);
+    for (const [name, { cache }] of this.#registry.issuers)
+      if (cache.definition) definitions.set(name, cache.definition);
     const generators = ownOf([...definitions].filter(([name]) => grant.covers(name)));
     // A public ID is there to hide its number, also from programs that may issue IDs.
     return grant.isAdminOfAll ? [...this.#publicIds, ...generators] : generators;

@@ -1,5 +1,6 @@
 import { refuseOtherOptions } from "../formats/names.js";
 import { statelessGenerator } from "../formats/table.js";
+import type { Count } from "../issuing/index.js";
 import {
   type AnyIssuer,
   type Batch,
@@ -8,7 +9,6 @@ import {
   type Form,
   type GeneratorKind,
   kindNamed,
-  type Numbers,
   type OptionSpec,
   type Particulars,
   particularsOf,
@@ -43,17 +43,17 @@ export class Served {
 
   constructor(name: string, issuer?: AnyIssuer) {
     this.name = name;
-    this.kind = issuer?.pin.kind ?? "format";
+    this.kind = issuer?.cache.kind ?? "format";
     this.issuer = issuer;
     this.#make = issuer ? undefined : statelessGenerator(name);
     this.givesPlainText = this.#make !== undefined || issuer?.integers !== undefined;
-    const options = issuer && kindNamed(issuer.pin.kind).options.filter(({ role }) => role === "call");
+    const options = issuer && kindNamed(issuer.cache.kind).options.filter(({ role }) => role === "call");
     this.#particulars = options?.map((option) => option.name) ?? ["prefix", "size"];
   }
 
   /** The particulars without which no call succeeds, once the definition is known. */
   get needs(): readonly OptionSpec[] {
-    const definition = this.issuer?.pin.definition;
+    const definition = this.issuer?.cache.definition;
     this.#needs ??=
       definition && particularsOf(kindNamed(definition.kind).options, definition).filter((spec) => spec.isRequired);
     return this.#needs ?? [];
@@ -141,8 +141,8 @@ export class Served {
     return (length) => Array.from({ length }, make);
   }
 
-  #numbers(what: string): Numbers {
-    return this.issuer?.numbers ?? this.#refuse(`only a sequence gives ${what}`);
+  #numbers(what: string): Count {
+    return this.issuer?.count ?? this.#refuse(`only a sequence gives ${what}`);
   }
 
   #refuse(reason: string): never {

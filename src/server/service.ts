@@ -32,7 +32,7 @@ export class Service {
   phase: "starting" | "serving" | "stopping" = "serving";
   /** The size of the large replies that are being made or are not yet sent. */
   batchBytes = 0;
-  readonly #probe = new SharedResult(() => readEntry(this.registry.context.records, "sequence"), POLL_MS);
+  readonly #probe = new SharedResult(() => readEntry(this.registry.records, "sequence"), POLL_MS);
 
   constructor(registry: Registry, access: AccessOptions, log: Log) {
     this.registry = registry;

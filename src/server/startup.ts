@@ -1,8 +1,10 @@
 // The generators of the config file: declared before any port opens, and reserved before the server is ready.
+
 import { HapaxError } from "../errors.js";
 import type { Registry } from "../issuing/index.js";
 import { describeFinding } from "../records/findings.js";
 import { sealedError } from "../records/record.js";
+import { readSpace } from "../records/space-record.js";
 import { type CounterConfig, counterFromConfig } from "../stores/counters/from-config.js";
 import { asHapaxError } from "../waiting/failures.js";
 import { retrying } from "../waiting/retry.js";
@@ -29,16 +31,16 @@ export async function declareGenerators(registry: Registry, { settings, placeOf,
 /** Waits for the store for as long as it takes, and throws what waiting cannot mend. */
 export async function prepare(service: Service, { settings, placeOf }: Config, signal: AbortSignal): Promise<void> {
   const { registry, directory, log } = service;
-  await persist(service, signal, () => registry.context.records.open());
+  await persist(service, signal, () => registry.records.open());
   // A store that has moved, or a witness that is wrong or missing, would fail every request.
-  const { space, witness } = registry.context.records;
+  const { space, witness } = registry.records;
   await persist(service, signal, async () => {
-    const own = await space.readOwn();
-    if (witness || own?.witness || own?.witnessOf !== undefined) await space.check();
+    const own = await readSpace(registry.records.store);
+    if (witness || own?.witness || own?.witnessOf !== undefined) await space.look();
     if (own?.seal) throw sealedError(undefined, own.seal);
   });
   // A generator reports these only on its first use, which may be long after anyone watches the log.
-  for (const finding of registry.context.records.findings) {
+  for (const finding of registry.records.findings) {
     log.warn({ setting: finding.setting, finding: finding.name }, describeFinding(finding));
   }
   const reserve = async (name: string): Promise<void> => {
@@ -49,7 +51,7 @@ export async function prepare(service: Service, { settings, placeOf }: Config, s
   const tryOnce = async (name: string): Promise<void> => {
     const error = await reserve(name).catch(asHapaxError);
     if (!error || signal.aborted) return;
-    if (!error.retryable && error.code !== "EXHAUSTED" && error.code !== "SEALED")
+    if (!error.retryable && !["EXHAUSTED", "SEALED", "STORE_CHANGED"].includes(error.code))
       throw new HapaxError(error.code, `${placeOf(["generators", name])}: ${error.message}`);
     // One generator that has nothing to give, or whose counter is away, must not keep the others from being served.
     void persist(service, signal, () => reserve(name)).catch(({ code, message }: HapaxError) => {
@@ -71,9 +73,9 @@ export async function persist(service: Service, signal: AbortSignal, job: () => 
     told = message;
     throw cause;
   };
-  // With no gate, since the job takes its own places.
-  const patience = { environment: registry.context.environment, timeoutMs: WEEK_MS };
-  await retrying(patience, signal, () => job().then(() => true, tell)).catch((error) => {
+  // With no semaphore, since the job takes its own places.
+  const runtime = { ...registry.runtime, semaphore: undefined, timeoutMs: WEEK_MS };
+  await retrying(runtime, () => job().then(() => true, tell), signal).catch((error) => {
     if (signal.aborted) return;
     if (!error.retryable) throw error;
     return persist(service, signal, job);

@@ -1,24 +1,27 @@
-import type { Patience } from "./patience.js";
+import type { Runtime } from "./runtime.js";
 
 /** Work that closing must wait for. */
 export class Pending {
-  readonly #promises = new Set<Promise<unknown>>();
+  #count = 0;
+  readonly #onSettled: (() => void)[] = [];
+
+  /** Gives the function that ends it. */
+  begin(): () => void {
+    this.#count++;
+    return this.#end;
+  }
 
   add<Result>(promise: Promise<Result>): Promise<Result> {
-    const forget = (): boolean => this.#promises.delete(promise);
-    this.#promises.add(promise);
-    promise.then(forget, forget);
+    const end = this.begin();
+    promise.then(end, end);
     return promise;
   }
 
-  /** On a serverless host it waits only so long, since the work of a cancelled request never settles. */
-  async settled({ turns, timeoutMs }: Patience): Promise<void> {
-    if (turns) {
-      const until = turns.now() + timeoutMs;
-      const poll = (): "served" | undefined =>
-        this.#promises.size === 0 || turns.now() >= until ? "served" : undefined;
-      return turns.attend({ timeoutMs, poll });
-    }
-    while (this.#promises.size > 0) await Promise.allSettled(this.#promises);
+  async settled({ scheduler, timeoutMs }: Runtime): Promise<void> {
+    if (this.#count > 0) await scheduler.outlast((end) => this.#onSettled.push(end), timeoutMs);
   }
+
+  readonly #end = (): void => {
+    if (--this.#count === 0) for (const callback of this.#onSettled.splice(0)) callback();
+  };
 }

@@ -1,14 +1,14 @@
 import { checkSignal, onAbort } from "./abort.js";
 import { type Cancel, deadline } from "./environment.js";
 import { closedError } from "./failures.js";
-import type { Patience } from "./patience.js";
 import { Pending } from "./pending.js";
-import type { Turns } from "./turns.js";
+import type { Runtime } from "./runtime.js";
+import type { Begin } from "./scheduler.js";
 
 /** How one call waits. */
 export interface Call {
   readonly signal?: AbortSignal | undefined;
-  /** If it has waited in another line: the monotonic time from which its deadline runs. */
+  /** If it has waited in another queue: the monotonic time from which its deadline runs. */
   readonly since?: number;
 }
 
@@ -18,14 +18,13 @@ interface Waiter {
   attempt(): unknown;
   resolve(result: unknown): void;
   reject(error: unknown): void;
-  stopListening: Cancel | undefined;
 }
 
 /**
- * The calls that wait, served in the order that they came. A call's deadline runs from when it came or the line last
- * moved, whichever is later, so a long line does not fail while the store is well.
+ * The calls that wait, served in the order that they came. A call's deadline runs from when it came or the queue last
+ * moved, whichever is later, so a long queue does not fail while the store is well.
  */
-export class Line {
+export class CallQueue {
   /** How many IDs the waiting calls need in all. */
   demand = 0;
   length = 0;
@@ -33,22 +32,18 @@ export class Line {
   isClosed = false;
   /** The monotonic time of the last grant, to these calls or to those before them. */
   movedAt = Number.NEGATIVE_INFINITY;
+  /** Told when the last call has left, until the queue is closed. */
+  onEmpty: (() => void) | undefined;
   /** A Set keeps its order, and lets an aborted call leave from the middle. */
   readonly #waiters = new Set<Waiter>();
-  readonly #patience: Patience;
+  readonly #runtime: Runtime;
   readonly #onDeadline: () => unknown;
-  readonly #onPoll: (() => void) | undefined;
   #cancelDeadline: Cancel | undefined;
   #passing: Pending | undefined;
-  #onEmpty: (() => void) | undefined;
 
-  /**
-   * `onDeadline` gives the error of the calls that are due, or undefined if it has just set `movedAt`. On a serverless
-   * host, each call that waits keeps calling `onPoll`.
-   */
-  constructor(patience: Patience, onDeadline: () => unknown, onPoll?: () => void) {
-    this.#onPoll = onPoll;
-    this.#patience = patience;
+  /** `onDeadline` gives the error of the calls that are due, or undefined if it has just set `movedAt`. */
+  constructor(runtime: Runtime, onDeadline: () => unknown) {
+    this.#runtime = runtime;
     this.#onDeadline = onDeadline;
   }
 
@@ -57,21 +52,26 @@ export class Line {
    * undefined to go on waiting. What it throws fails the call.
    */
   wait<Result>(count: number, attempt: () => Result | undefined, call: Call | undefined): Promise<Result> {
-    const { turns } = this.#patience;
-    if (turns) return this.#poll(turns, count, attempt, call);
-    return new Promise((resolve, reject) => {
-      const waiter = this.#join(count, attempt, call, resolve, reject);
-      const signal = call?.signal;
-      if (waiter && signal) waiter.stopListening = onAbort(signal, () => this.#abort(waiter, signal.reason));
-    });
+    return this.#await(call, (resolve, reject) => this.#join(count, attempt, call, resolve, reject));
   }
 
   /** As `wait`, for a call that goes on to wait elsewhere. `attempt` gives the way on. */
   pass<Result>(attempt: () => (() => Promise<Result>) | undefined, call: Call | undefined): Promise<Result> {
-    if (!this.#patience.turns) return this.wait(0, () => attempt()?.(), call) as Promise<Result>;
-    // Whoever serves the line may be another request, in which this call's promises must not be made.
-    this.#passing ??= new Pending();
-    return this.#passing.add(this.wait(0, attempt, call).then((goOn) => goOn()));
+    return this.#await(call, (resolve, reject, resume) => {
+      const goOn = (step: () => Promise<Result>): void => {
+        this.#passing ??= new Pending();
+        const end = this.#passing.begin();
+        resume(() => {
+          try {
+            resolve(step());
+          } catch (error) {
+            reject(error);
+          }
+          end();
+        });
+      };
+      return this.#join(0, attempt, call, goOn, reject);
+    });
   }
 
   /** Serves calls from the head until one must wait. Given an error, fails those that must wait instead. */
@@ -92,20 +92,34 @@ export class Line {
   move(): void {
     this.serve();
     if (this.length === 0) return;
-    this.movedAt = this.#patience.environment.monotonic();
+    this.movedAt = this.#runtime.environment.monotonic();
     this.#arm(this.movedAt, this.movedAt);
   }
 
   /** Refuses new calls, and resolves when those that wait have ended. It is called once. */
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.isClosed = true;
-    const { turns, timeoutMs } = this.#patience;
-    const poll = (): "served" | undefined => (this.length === 0 ? "served" : void this.#onPoll?.());
-    if (turns) return turns.attend({ timeoutMs, poll }).then(() => this.#passing?.settled(this.#patience));
-    return new Promise((resolve) => {
-      this.#onEmpty = resolve;
+    const { scheduler, timeoutMs } = this.#runtime;
+    await scheduler.wait<void>((resolve) => {
+      this.onEmpty = resolve;
       if (this.length === 0) resolve();
-    });
+    }, timeoutMs);
+    await this.#passing?.settled(this.#runtime);
+  }
+
+  #await<Result>(
+    call: Call | undefined,
+    join: (...ends: Parameters<Begin<Result>>) => Waiter | undefined,
+  ): Promise<Result> {
+    const { scheduler, timeoutMs } = this.#runtime;
+    const signal = call?.signal;
+    if (!signal) return scheduler.wait(join, timeoutMs);
+    let stopListening: Cancel | undefined;
+    const listen: Begin<Result> = (...ends) => {
+      const waiter = join(...ends);
+      stopListening = waiter && onAbort(signal, () => this.#abort(waiter, signal.reason));
+    };
+    return scheduler.wait(listen, timeoutMs, signal).finally(() => stopListening?.());
   }
 
   /** Gives undefined if the call was answered at once. */
@@ -120,57 +134,40 @@ export class Line {
     checkSignal(call?.signal);
     const result = this.length === 0 ? attempt() : undefined;
     if (result !== undefined) return void resolve(result);
-    const now = this.#patience.environment.monotonic();
-    const waiter: Waiter = { count, since: call?.since ?? now, attempt, resolve, reject, stopListening: undefined };
+    const now = this.#runtime.environment.monotonic();
+    const waiter: Waiter = { count, since: call?.since ?? now, attempt, resolve, reject };
     this.#waiters.add(waiter);
     this.demand += count;
     if (++this.length === 1) this.#arm(waiter.since, now);
     return waiter;
   }
 
-  /** Whoever serves the line only leaves the answer here. A call that has been cancelled never fetches it. */
-  async #poll<Result>(turns: Turns, count: number, attempt: () => Result | undefined, call?: Call): Promise<Result> {
-    let ending: "served" | "failed" | undefined;
-    let answer: unknown;
-    const end = (how: typeof ending) => (value: unknown) => ([ending, answer] = [how, value]);
-    const waiter = this.#join(count, attempt, call, end("served"), end("failed"));
-    const signal = call?.signal;
-    const poll = (): typeof ending => {
-      if (!ending && signal?.aborted) this.#abort(waiter as Waiter, signal.reason);
-      if (!ending) this.#onPoll?.();
-      return ending;
-    };
-    if (waiter) await turns.attend({ timeoutMs: this.#patience.timeoutMs, signal, poll });
-    if (ending === "failed") throw answer;
-    return answer as Result;
-  }
-
   #abort(waiter: Waiter, reason: unknown): void {
+    if (!this.#waiters.has(waiter)) return;
     this.#remove(waiter).reject(reason);
-    // Not at once: the next in line may have the same signal, and must not be served first.
+    // Not at once: the next in queue may have the same signal, and must not be served first.
     queueMicrotask(() => this.serve());
   }
 
   #remove(waiter: Waiter): Waiter {
     if (!this.#waiters.delete(waiter)) return waiter;
-    waiter.stopListening?.();
     this.demand -= waiter.count;
     if (--this.length === 0) {
       this.#cancelDeadline?.();
-      this.#onEmpty?.();
+      this.onEmpty?.();
     }
     return waiter;
   }
 
   #arm(since: number, now: number): void {
-    const { environment, timeoutMs } = this.#patience;
+    const { environment, timeoutMs } = this.#runtime;
     this.#cancelDeadline?.();
     // A timer that was due before it was set would look like one that a pause has held up.
     this.#cancelDeadline = deadline(environment, Math.max(0, since + timeoutMs - now), () => this.#expire(since));
   }
 
   #expire(since: number): void {
-    const { environment, timeoutMs } = this.#patience;
+    const { environment, timeoutMs } = this.#runtime;
     const now = environment.monotonic();
     const error = this.#onDeadline();
     if (error === undefined) return void this.#arm(Math.max(since, this.movedAt), now);

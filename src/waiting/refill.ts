@@ -1,82 +1,81 @@
 import { HapaxError } from "../errors.js";
 import { show } from "../text.js";
 import { asHapaxError } from "./failures.js";
-import { LoopPacer } from "./loop-pacer.js";
-import type { Errand, Outcome, Pacer } from "./pacer.js";
-import type { Patience } from "./patience.js";
-import { Line } from "./queue.js";
-import type { Gate } from "./semaphore.js";
-import { TurnPacer } from "./turn-pacer.js";
+import { CallQueue } from "./queue.js";
+import type { Runtime } from "./runtime.js";
+import type { Outcome, RequestLoop, Task } from "./scheduler.js";
+import type { Semaphore } from "./semaphore.js";
 
-/** What a supply asks the store for. */
+/** What a refill asks the store for. */
 export interface Reserver {
   /** One request. */
   reserve(): Promise<Outcome>;
   /** Whether another should follow. Default: if a call waits. */
   wantsMore?(): boolean;
-  /** Runs after each request that was granted or failed, before the line is served. */
+  /** Runs after each request that was granted or failed, before the queue is served. */
   settle?(): void;
-  /** Where the next request takes its turn among those of other supplies, if it must. */
-  gate?(): Gate | undefined;
+  /** In place of the runtime's, for the next request. */
+  semaphore?(): Semaphore | undefined;
 }
 
-/** A line of calls, and one request at a time for them. It serves or fails them, and its pacer decides when to ask. */
-export class Supply {
-  readonly line: Line;
+/** A queue of calls, and one request at a time for them. It serves or fails them, and its loop decides when to ask. */
+export class Refill {
+  readonly queue: CallQueue;
   /** Why the last request failed, until one is granted. */
   failure: HapaxError | undefined;
   failuresInARow = 0;
   readonly #name: string | undefined;
-  readonly #patience: Patience;
+  readonly #runtime: Runtime;
   readonly #reserver: Reserver;
-  readonly #pacer: Pacer;
+  readonly #loop: RequestLoop;
   /** A call that could not wait found nothing in hand, and will come again. */
   #isOwed = false;
-  /** While a first try waits at a gate: the gate, and how many of its grants the line has been credited with. */
-  #queued: { gate: Gate; grants: number } | undefined;
+  /** While a first try waits at a semaphore: the semaphore, and how many of its grants the queue has been credited with. */
+  #queued: { semaphore: Semaphore; grants: number } | undefined;
   #hasMoved = false;
 
   /** `name` is the generator's, if the calls are for its IDs. */
-  constructor(name: string | undefined, patience: Patience, reserver: Reserver) {
+  constructor(name: string | undefined, runtime: Runtime, reserver: Reserver) {
     this.#name = name;
-    this.#patience = patience;
+    this.#runtime = runtime;
     this.#reserver = reserver;
-    const errand: Errand = {
-      isWanted: () => this.#isOwed || (reserver.wantsMore?.() ?? this.line.length > 0),
-      isAwaited: () => this.line.length > 0,
+    const task: Task = {
+      isWanted: () => this.#isOwed || (reserver.wantsMore?.() ?? this.queue.length > 0),
+      isAwaited: () => this.queue.length > 0,
+      timeoutMs: runtime.timeoutMs,
       failuresInARow: () => this.failuresInARow,
-      gate: () => reserver.gate?.(),
-      noteWait: (gate) => this.#noteWait(gate),
+      semaphore: () => (reserver.semaphore ? reserver.semaphore() : runtime.semaphore),
+      noteWait: (semaphore) => this.#noteWait(semaphore),
       request: () => reserver.reserve().catch(asHapaxError),
       conclude: (outcome) => this.#conclude(outcome),
     };
-    this.#pacer = patience.turns ? new TurnPacer(errand, patience, patience.turns) : new LoopPacer(errand, patience);
-    this.line = new Line(patience, () => this.#onDeadline(), this.#pacer.poll);
+    this.#loop = runtime.scheduler.loop(task);
+    this.queue = new CallQueue(runtime, () => this.#onDeadline());
   }
 
-  /** Set once the line is finished: nothing more is issued or reserved. */
+  /** Set once the queue is finished: nothing more is issued or reserved. */
   get isStopped(): boolean {
-    return this.#pacer.isStopped;
+    return this.#loop.isStopped;
   }
 
-  get isRefilling(): boolean {
-    return this.#pacer.isBusy;
+  get isBusy(): boolean {
+    return this.#loop.isBusy;
   }
 
   /** Whether a call that could do without a request should not wait for one. */
   get isKnownDown(): boolean {
-    return this.failure !== undefined && this.#pacer.isResting;
+    return this.failure !== undefined && this.#loop.isResting;
   }
 
   /** Starts a request unless one is under way. */
-  refill(): undefined {
-    if (!this.isStopped) this.#pacer.start();
+  start(): undefined {
+    if (!this.isStopped) this.#loop.start();
   }
 
-  /** Refills, and keeps trying though no call waits. */
-  refillForLater(): void {
+  /** Starts, and keeps trying though no call waits. */
+  startForLater(): void {
     this.#isOwed = true;
-    this.refill();
+    this.start();
   }
 
   /** For when its cause is known to be gone. */
@@ -87,32 +86,32 @@ export class Supply {
 
   /** Refuses new calls, finishes those that wait, and resolves when no request is under way. It is called once. */
   async close(): Promise<void> {
-    await this.line.close();
+    await this.queue.close();
     this.stop();
-    await this.#pacer.ended();
+    await this.#loop.idle();
   }
 
-  /** For a supply whose line is empty for good. It does not wait for a request that is under way. */
+  /** For a refill whose queue is empty for good. It does not wait for a request that is under way. */
   stop(): void {
-    this.#pacer.stop();
+    this.#loop.stop();
   }
 
   #conclude(outcome: Outcome | HapaxError): void {
     if (outcome === "granted") this.#succeed();
-    else if (outcome === "nothing-to-do") this.line.serve();
+    else if (outcome === "nothing-to-do") this.queue.serve();
     else if (outcome !== "lost-race") this.#fail(outcome);
   }
 
-  #noteWait(gate: Gate | undefined): void {
+  #noteWait(semaphore: Semaphore | undefined): void {
     this.#creditGrants();
-    this.#queued = gate && { gate, grants: gate.grants };
+    this.#queued = semaphore && { semaphore, grants: semaphore.grants };
   }
 
   #creditGrants(): void {
     const queued = this.#queued;
-    if (!queued || queued.grants === queued.gate.grants) return;
-    queued.grants = queued.gate.grants;
-    this.line.movedAt = queued.gate.grantedAt;
+    if (!queued || queued.grants === queued.semaphore.grants) return;
+    queued.grants = queued.semaphore.grants;
+    this.queue.movedAt = queued.semaphore.grantedAt;
     this.#hasMoved = true;
   }
 
@@ -121,7 +120,7 @@ export class Supply {
     this.#isOwed = false;
     this.#hasMoved = false;
     this.#reserver.settle?.();
-    this.line.move();
+    this.queue.move();
   }
 
   #fail(error: HapaxError): void {
@@ -129,12 +128,12 @@ export class Supply {
     this.failuresInARow++;
     this.#isOwed &&= error.retryable;
     this.#reserver.settle?.();
-    this.line.serve(error.retryable ? undefined : error);
+    this.queue.serve(error.retryable ? undefined : error);
   }
 
   #onDeadline(): HapaxError | undefined {
     const { failure } = this;
-    const { timeoutMs } = this.#patience;
+    const { timeoutMs } = this.#runtime;
     this.#creditGrants();
     if (this.#hasMoved) {
       this.#hasMoved = false;

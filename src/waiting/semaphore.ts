@@ -6,7 +6,7 @@ interface Waiter {
 }
 
 /** Lets so many jobs run at once, and the others in the order that they came. */
-export class Gate {
+export class Semaphore {
   /** How many jobs have been granted what they came for, and the monotonic time of the last. */
   grants = 0;
   grantedAt = 0;

@@ -10,7 +10,7 @@ const APPLY = { apply: true };
 /** Stages draw the same random numbers, and so would give their stores one name. */
 function otherStage(draws = 1) {
   const stage = createStage({ label: `stage ${draws}` });
-  for (let drawn = 0; drawn < draws; drawn++) stage.start().registry.context.environment.random();
+  for (let drawn = 0; drawn < draws; drawn++) stage.start().registry.runtime.environment.random();
   return stage;
 }
 

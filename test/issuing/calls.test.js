@@ -1,9 +1,9 @@
 // What a call is given is used, refused, or plainly somebody else's.
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { createClient } from "../../src/client/index.js";
 import { localSnowflake } from "../../src/index.js";
 import { mount } from "../server/support.js";
-import { withCode } from "../support/stage.js";
+import { createStage, withCode } from "../support/stage.js";
 
 /** Every call that takes options, as a function of them. */
 async function allCalls() {
@@ -69,16 +69,14 @@ test("a refused call takes no number", async () => {
 });
 
 test.each([
-  ["text", "shop-7"],
-  ["a bare signal", new AbortController().signal],
-])("%s in place of options gets one warning, without its value", async (what, given) => {
-  vi.resetModules();
-  const { next } = (await import("../../src/testing/index.js")).createTestHapax().sequence("orders");
-  const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
-  onTestFinished(() => warn.mockRestore());
-  expect([await next(given), await next(given)]).toEqual(["1", "2"]);
-  expect(warn.mock.calls).toEqual([[expect.stringContaining(`was given ${what},`), "HapaxWarning"]]);
-  expect(warn.mock.calls[0][0]).not.toContain("shop-7");
+  ["was given a string", "shop-7"],
+  ["was given a bare signal", new AbortController().signal],
+  ['has no option "customer"', { customer: "shop-7" }],
+])("a call that %s is refused, and the value is not shown", async (what, given) => {
+  const { next } = createStage().start().sequence("orders");
+  const { code, message } = await next(given).catch((error) => error);
+  expect([code, message.includes(what), message.includes("shop-7")]).toEqual(["INVALID_OPTION", true, false]);
+  expect(await next()).toBe("1");
 });
 
 describe("a function that is passed on alone", () => {
@@ -88,7 +86,6 @@ describe("a function that is passed on alone", () => {
   }
 
   test.each([
-    ["a fetch's options", () => ({ signal: new AbortController().signal, method: "POST", headers: {} })],
     ["a Request", () => new Request("http://localhost/")],
     ["an ORM's entity", () => new Entity()],
     ["an option that is undefined", () => ({ scope: undefined })],

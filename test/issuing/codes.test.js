@@ -19,7 +19,7 @@ async function pinWithKey(stage, name, options) {
 }
 
 async function surveyOf({ registry }, name) {
-  const { records } = registry.context;
+  const { records } = registry;
   return survey(records, name, await readEntry(records, name));
 }
 
@@ -38,7 +38,7 @@ test("those who race to create a name share one key, and another name has anothe
   expect(new Set(lists.flat()).size).toBe(1000);
   const { definition, revision, format } = await stage.record("def/c");
   expect([revision, format]).toEqual([1, 2]);
-  expect(racers.map(({ registry }) => registry.issuers.get("c").pin.definition)).toEqual(times(5, () => definition));
+  expect(racers.map(({ registry }) => registry.issuers.get("c").cache.definition)).toEqual(times(5, () => definition));
   await stage.start().code("d", DIGITS).ready();
   expect((await stage.record("def/d")).definition.key).not.toBe(definition.key);
 });
@@ -104,7 +104,10 @@ describe("rude words", () => {
 });
 
 describe("parse", () => {
-  const parser = (options) => createStage().start().code("c", options).parse;
+  const parser = (options) =>
+    createStage()
+      .start()
+      .code("c", { alphabet: "base32", prefix: "", check: false, ...options }).parse;
 
   test.each([
     [{ length: 6 }, " 7kq-2xm\n", "7KQ2XM"],

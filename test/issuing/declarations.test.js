@@ -169,51 +169,77 @@ describe("reading an ID before the definition is known", () => {
     range: (ids, id) => BigInt(id) < BigInt(ids.range({ from: "2026-01-01", to: "2026-01-02" }).lt),
   };
   test.each([
-    ["decode", 2031, 2026],
-    ["range", false, true],
-  ])("%s answers, reports that it was wrong, and is right from then on", async (name, wrong, right) => {
+    ["decode", 2026],
+    ["range", true],
+  ])("%s never guesses an epoch, and works once the name is open, with nothing reserved", async (name, right) => {
     const stage = createStage();
     const id = await stage.start().snowflake("app", { epoch: "2020-01-01" }).next();
-    const { hapax, told } = listening(stage);
+    const [hapax, swaps] = [stage.start(), stage.swaps];
     const ids = hapax.snowflake("app", { layout: "int63" });
-    expect([READS[name](ids, id), READS[name](ids, id)]).toEqual([wrong, wrong]);
-    await stage.pass(0);
-    expect(READS[name](ids, id)).toBe(right);
-    await ids.ready();
-    expect(told).toEqual([{ type: "misread", generator: "app", message: expect.stringContaining("2020-01-01") }]);
+    expect(() => READS[name](ids, id)).toThrow(withCode("NOT_READY", "declare its epoch, tickMs"));
+    await hapax.open("app");
+    expect([READS[name](ids, id), stage.swaps]).toEqual([right, swaps]);
   });
 
-  test("so does parse, with a stored check", async () => {
+  test.each([
+    ["serial", { pattern: "{seq:6}{check}" }, { check: "luhn", start: 1 }],
+    ["serial", { pattern: "T{seq:6}" }, { start: 0 }],
+    ["code", { length: 6 }, { alphabet: "digits", prefix: "", check: true }],
+  ])("a %s declared as %j parses nothing until it also gives %j", async (kind, some, rest) => {
     const stage = createStage();
-    const pattern = "{seq:6}{check}";
-    const text = await stage.start().serial("s", { pattern, check: "luhn" }).next();
-    const hapax = stage.start();
-    const { parse } = hapax.serial("s", { pattern });
-    expect(() => parse(text)).toThrow(/check/);
-    await stage.pass(0);
-    expect([parse(text).seq, hapax.events]).toEqual([1, ["misread"]]);
+    const text = await stage
+      .start()
+      [kind]("g", { ...some, ...rest })
+      .next();
+    expect(() => stage.start()[kind]("g", some).parse(text)).toThrow(withCode("NOT_READY"));
+    const parsed = stage
+      .start()
+      [kind]("g", { ...some, ...rest })
+      .parse(text);
+    expect(parsed.text ?? parsed).toBe(text);
   });
 
-  test("after an outage, the next reading asks again", async () => {
-    const stage = createStage();
-    const id = await stage.start().snowflake("app", { epoch: "2020-01-01" }).next();
-    const hapax = stage.start();
-    const { decode } = hapax.snowflake("app", { layout: "int63" });
-    for (const isCut of [true, false]) {
-      hapax.process.isCut = isCut;
-      decode(id);
-      await stage.pass(0);
-      expect(hapax.events).toEqual(isCut ? [] : ["misread"]);
-    }
-  });
-
-  test("a right answer is not reported, and no name is created", async () => {
+  test("a whole declaration answers at once, and creates no name", async () => {
     const stage = createStage();
     const id = await stage.start().snowflake("app").next();
-    const hapax = stage.start();
-    for (const name of ["app", "other"]) hapax.snowflake(name, { layout: "int63" }).decode(id);
+    const whole = { layout: "int63", epoch: "2025-01-01", tickMs: 1 };
+    for (const ids of [stage.start().snowflake("other", whole), stage.start().snowflake("snowflake")])
+      expect(READS.decode(ids, id)).toBe(2026);
     await stage.pass(0);
-    expect([hapax.events, await definitions(stage)]).toEqual([[], ["def/app"]]);
+    expect(await definitions(stage)).toEqual(["def/app"]);
+  });
+});
+
+describe("a declaration that is narrower than the stored one", () => {
+  test("is kept to, so that a deployment can be rolled back", async () => {
+    const stage = createStage();
+    const earlier = stage.start({ blockLimit: 0 });
+    await Promise.all([earlier.sequence("orders", { max: 500 }).next(), earlier.snowflake("app").next()]);
+    const hapax = stage.start();
+    const orders = hapax.sequence("orders", { max: 3 });
+    expect(await orders.take(2)).toEqual(["2", "3"]);
+    await expect(orders.next()).rejects.toEqual(withCode("EXHAUSTED", "max of 3"));
+    const ids = hapax.snowflake("app", { workers: "700-701" });
+    expect(ids.decode(await ids.next()).fields.worker).toBe(700);
+    expect((await stage.record("def/orders")).definition.max).toBe("500");
+    expect((await stage.record("def/app")).definition.workers).toBe("0-1023");
+    expect(await hapax.sequence("orders", { max: 4 }).next()).toBe("4");
+  });
+
+  test("can be made again by a process that has followed the growth", async () => {
+    const stage = createStage();
+    const hapax = stage.start();
+    await hapax.sequence("orders", { max: 2 }).take(2);
+    await stage.start({ blockLimit: 0 }).sequence("orders", { max: 9 }).next();
+    for (const next of ["4", "5"]) expect(await hapax.sequence("orders", { max: 2 }).next()).toBe(next);
+  });
+
+  test("is refused by create, which would otherwise seem to have narrowed it", async () => {
+    const { registry } = createStage().start();
+    await registry.create("sequence", "orders", { max: 500 });
+    await expect(registry.create("sequence", "orders", { max: 3 })).rejects.toEqual(
+      withCode("DEFINITION_MISMATCH", "can only grow"),
+    );
   });
 });
 

@@ -226,7 +226,7 @@ test("the reserving that nextSync starts goes on through failures, and ends at o
   hapax.process.isCut = false;
   await stage.pass(1500);
   expect(generators.map(({ nextSync }) => nextSync())).toEqual([expect.stringMatching(/^\d{18}$/), "1"]);
-  const read = vi.spyOn(refused.registry.context.records, "read");
+  const read = vi.spyOn(refused.registry.records, "read");
   await stage.pass(5000);
   expect(read).not.toHaveBeenCalled();
 });

@@ -57,5 +57,5 @@ test("looking writes nothing into an emptied store, and ends with the reason for
   await stage.pass(LOOK_MS);
   for (const { process } of [stays, closes]) process.isCut = true;
   await stage.pass(3 * LOOK_MS);
-  expect([stays, closes].map(({ registry }) => registry.context.records.failedCalls)).toEqual([0, 0]);
+  expect([stays, closes].map(({ registry }) => registry.records.failedCalls)).toEqual([0, 0]);
 });

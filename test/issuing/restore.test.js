@@ -1,6 +1,6 @@
 // What a running process does when its store is restored beneath it.
 import { describe, expect, test } from "vitest";
-import { createStage, times, withCode } from "../support/stage.js";
+import { ACCEPTING, createStage, times, withCode } from "../support/stage.js";
 
 const WAITING = withCode("STORE_UNAVAILABLE", "restore may be under way");
 const SHOPS = { pattern: "{shop}-{seq:6}", parts: { shop: { width: 5 } } };
@@ -50,7 +50,7 @@ describe("while the table of a restore is empty", () => {
     expect(await stage.finish(call(hapax))).toBe(expected);
   });
 
-  test("a definition is written again a minute after the table is back, and no number repeats", async () => {
+  test("a definition is written again a minute after the table is back, and the store is then in doubt", async () => {
     const { stage, hapax } = await busyStore();
     await strict(hapax);
     await stage.restore([]);
@@ -59,10 +59,12 @@ describe("while the table of a restore is empty", () => {
     await stage.pass(100_000);
     await expect(stage.finish(strict(hapax))).rejects.toEqual(withCode("STORE_UNAVAILABLE"));
     hapax.process.isCut = false;
-    await stage.pass(50_000);
-    await expect(stage.finish(strict(hapax))).rejects.toEqual(WAITING);
-    await stage.pass(6000);
-    expect(await stage.finish(strict(hapax))).toBe("2");
+    const codes = [];
+    while (codes.at(-1) !== "STORE_CHANGED" && codes.length < 20)
+      codes.push(await stage.finish(strict(hapax)).catch(({ code }) => code));
+    expect(codes).toEqual([...times(codes.length - 1, () => "STORE_UNAVAILABLE"), "STORE_CHANGED"]);
+    expect(codes.length).toBeGreaterThan(10);
+    expect((await stage.record("sequence/strict")).next).toBe("2");
     expect((await stage.record("def/strict")).definition.order).toBe("strict");
     expect(hapax.events).toContain("store-rewound");
   });
@@ -80,14 +82,14 @@ describe("while the table of a restore is empty", () => {
   });
 });
 
-describe("after a rewind", () => {
+describe("after a rewind that is accepted", () => {
   test.each([
     ["blocks", 1025],
     ["blocks", 5000],
     ["strict", 1025],
   ])("a serial in %s order does not repeat its first of %i texts", async (order, count) => {
     const stage = createStage();
-    const hapax = stage.start();
+    const hapax = stage.start(ACCEPTING);
     const shops = hapax.serial("shops", { ...SHOPS, order });
     await shops.ready();
     const backup = await stage.records();
@@ -100,7 +102,7 @@ describe("after a rewind", () => {
 
   test("a serial does not repeat a text of an earlier day", async () => {
     const stage = createStage();
-    const daily = stage.start().serial("daily", { pattern: "{dd}-{seq:6}", timeZone: "UTC" });
+    const daily = stage.start(ACCEPTING).serial("daily", { pattern: "{dd}-{seq:6}", timeZone: "UTC" });
     await daily.ready();
     const backup = await stage.records();
     for (let day = 0; day < 31; day++) {
@@ -113,7 +115,7 @@ describe("after a rewind", () => {
 
   test("the versions of many sections still rise", async () => {
     const stage = createStage();
-    const versions = stage.start().versions("inbox", { sections: 4096, as: "number" });
+    const versions = stage.start(ACCEPTING).versions("inbox", { sections: 4096, as: "number" });
     await versions.ready();
     const backup = await stage.records();
     const round = () => Promise.all(times(2000, (n) => versions.next(`user:${n}`)));
@@ -124,7 +126,7 @@ describe("after a rewind", () => {
 
   test("the last 33,792 texts are remembered, and not many more", async () => {
     const stage = createStage();
-    const shops = stage.start().serial("shops", { ...SHOPS, order: "strict" });
+    const shops = stage.start(ACCEPTING).serial("shops", { ...SHOPS, order: "strict" });
     await shops.ready();
     const backup = await stage.records();
     for (let n = 0; n < 35_000; n++) await shops.next(shop(n));

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { decodeScope, encodeScope } from "../../src/issuing/kinds/counting/scopes.js";
-import { createStage, times, withCode } from "../support/stage.js";
+import { ACCEPTING, createStage, times, withCode } from "../support/stage.js";
 
 const refused = (text) => withCode("INVALID_OPTION", text);
 const TICKETS = { pattern: "{yyyy}-{MM}-{seq:5}", timeZone: "UTC", reset: "year", scoped: true };
@@ -68,7 +68,7 @@ describe("a scoped sequence", () => {
 
   test("keeps few scopes in memory, and does not repeat a forgotten one's numbers after a restore", async () => {
     const stage = createStage();
-    const hapax = stage.start();
+    const hapax = stage.start(ACCEPTING);
     const orders = hapax.sequence("orders", { scoped: true });
     await orders.next({ scope: "first" });
     const backup = await stage.records();

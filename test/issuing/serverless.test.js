@@ -49,7 +49,7 @@ describe("between calls", () => {
     const counter = strictAboutOpening({ identity: "custom:test", reserve }, ["reserve"], { findings: [] });
     const [store, witness] = [ownStore(), ownStore()];
     const options = { store, witness, serverless: true, timeoutMs: 60_000 };
-    const hapax = hapaxOn(new Registry(options, { environment: { ...systemEnvironment, after }, membersKept: 0 }));
+    const hapax = hapaxOn(new Registry(options, { environment: { ...systemEnvironment, after }, countsKept: 0 }));
     const calls = [
       () => hapax.snowflake("app").take(300),
       () => hapax.snowflake("old").backfill(["2026-01-01"]),
@@ -60,7 +60,6 @@ describe("between calls", () => {
       () => hapax.versions("inbox").take("user:1", 3),
       () => hapax.code("bookings", { length: 6 }).take(300),
       () => hapax.open("orders"),
-      () => hapax.snowflake("unused", { layout: "int63" }).decode("1"),
       () => hapax.ready(),
     ];
     for (const call of [...calls, ...calls, hapax.close]) {
@@ -183,7 +182,7 @@ describe("a reservation that no call is left to wait for", () => {
       outcomes.push(await stage.finish(orders.next()).catch(({ code }) => code));
       await stage.pass(3_600_000);
     }
-    expect(outcomes).toEqual([...times(6, () => "STORE_UNAVAILABLE"), "2", "3"]);
+    expect(outcomes).toEqual([...times(6, () => "STORE_UNAVAILABLE"), "STORE_CHANGED", "STORE_CHANGED"]);
   });
 });
 
@@ -221,4 +220,24 @@ test("slips are refused", () => {
   expect(() => createHandler(createHapax({ store, serverless: true }))).toThrow("serverless: false");
   expect(() => d1Store(undefined)).toThrow("give a D1 binding");
   expect(() => d1Store("secret")).toThrow("of type string");
+});
+
+test.each([
+  ["50,000 plain calls", 50_000, {}, () => undefined],
+  ["a call for each of 4,000 scopes", 4000, { scoped: true }, (index) => ({ scope: `shop-${index}` })],
+])("%s share one timer, and none fails", async (_, count, declared, optionsOf) => {
+  const timers = new Set();
+  let most = 0;
+  const after = (delayMs, callback) => {
+    const timer = setTimeout(() => timers.delete(timer) && callback(), delayMs);
+    most = Math.max(most, timers.add(timer).size);
+    return () => timers.delete(timer) && clearTimeout(timer);
+  };
+  const options = { store: ownStore(), serverless: true, timeoutMs: 60_000 };
+  const hapax = hapaxOn(new Registry(options, { environment: { ...systemEnvironment, after } }));
+  const orders = hapax.sequence("orders", declared);
+  const ids = await Promise.all(times(count, (index) => orders.next(optionsOf(index))));
+  expect(new Set(ids).size).toBe(declared.scoped ? 1 : count);
+  // The others are the deadlines of the requests under way.
+  expect(most).toBeLessThan(20);
 });

@@ -59,7 +59,7 @@ test.each([
   [{ witness: at("there") }, { witness: at("far") }, /another witness/],
   [{}, { store: at(undefined) }, /another store/],
   [{ store: at(undefined) }, { store: at(undefined) }, /Give the store a `location`/],
-  [{ autoCreate: false }, {}, /autoCreate: false, and this call gives true.*restart/],
+  [{}, { autoCreate: false }, /autoCreate: true, and this call gives false.*restart/],
   [{}, { timeoutMs: 100 }, /timeoutMs: 5000, and this call gives 100/],
   [{}, { serverless: true }, /serverless: false, and this call gives true/],
   [{}, { acknowledge: ["NAME"] }, /acknowledge: \[\], and this call gives/],
@@ -151,8 +151,11 @@ test("events go to the latest listener", async () => {
 
 describe("a slip that is mended needs no restart:", () => {
   test("a name", async () => {
+    const store = at("here");
+    const first = createHapax({ store });
+    await first.open("snowflake").finally(first.close);
     const load = (name) => {
-      const hapax = create({ autoCreate: false });
+      const hapax = create({ store, autoCreate: false });
       hapax.snowflake(name);
       return hapax.ready();
     };

@@ -13,7 +13,7 @@ const CALLS = {
 
 /** Makes the store serve four calls at a time, as an adapter's connections do. Gives the most that it was asked. */
 function limitConnections(stage, { registry }, callMs) {
-  const { environment } = registry.context;
+  const { environment } = registry.runtime;
   const lanes = times(4, () => Promise.resolve());
   const load = { calls: 0, now: 0, most: 0 };
   for (const method of ["read", "swap"]) {
@@ -129,7 +129,7 @@ describe("beyond 4,096 texts at once, calls wait for room", () => {
     const hapax = stage.start({ timeoutMs: 200, ...options });
     const { next, ready } = hapax.serial("shops", SHOPS);
     const burst = () => Promise.allSettled(times(4500, (n) => next(shop(n))));
-    return { stage, hapax, next, ready, burst, members: hapax.registry.issuers.get("shops").family.members };
+    return { stage, hapax, next, ready, burst, members: hapax.registry.issuers.get("shops").pool.members };
   }
 
   test("and all are answered, also by a slow store and after close", async () => {

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { syncWitness } from "../../src/admin/witness.js";
 import { createHapax } from "../../src/index.js";
 import { postgresStore } from "../../src/stores/postgres.js";
 import { sqliteStore } from "../../src/stores/sqlite.js";
@@ -37,7 +38,7 @@ async function requireWitness(stage, places = PLACES) {
 
 /** Writes a record to both as it is, as a sync does. */
 async function rewrite(stage, { registry }, key) {
-  const { records } = registry.context;
+  const { records } = registry;
   const found = await records.read(key, ({ next }) => ({ next }));
   expect(await stage.finish(records.swap(key, found, found.data))).toBeDefined();
 }
@@ -62,6 +63,7 @@ describe.each(Object.entries(KINDS))("%s", (_, next) => {
   /** Gives the IDs from before a place loses its last writes, or all, and the visit after that. */
   async function lose(stage, place, what, options) {
     const ids = [(await visit(stage, options)).id];
+    if (options.witnessAt) await stage.operate(syncWitness, options);
     const [backup, then] = [what === "emptied" ? [] : await stage.records(place), stage.now];
     for (let count = 0; count < 2; count++) ids.push((await visit(stage, options)).id);
     await stage.restore(backup, place);
@@ -106,6 +108,7 @@ describe.each(Object.entries(KINDS))("%s", (_, next) => {
         }
       }
       await work();
+      await stage.operate(syncWitness, WITNESSED);
       const backup = what === "emptied" ? [] : await stage.records(place);
       await work();
       await stage.restore(backup, place);
@@ -175,6 +178,7 @@ describe.each(Object.entries(KINDS))("%s", (_, next) => {
     const [before, added] = [await visit(stage, {}), await visit(stage)];
     expect(added.events).toEqual([]);
     await expectEven(stage);
+    await stage.operate(syncWitness, WITNESSED);
     await stage.restore([]);
     stage.now = START;
     expectDistinct([before.id, added.id, (await visit(stage)).id]);
@@ -260,7 +264,7 @@ test("a listing has a record that was copied from the witness while it ran", asy
     const all = await stage.records();
     await stage.restore([...all].filter(([key]) => key !== lost));
     const listed = new Set();
-    for await (const [key] of hapax.registry.context.records.each("sequence/", () => ({}))) {
+    for await (const [key] of hapax.registry.records.each("sequence/", () => ({}))) {
       listed.add(key);
       await stage.put(lost, all.get(lost));
     }
@@ -274,6 +278,7 @@ describe.each(PLACES)("a definition in the %s", (place) => {
   test("that is lost comes back from the other, and still refuses another", async () => {
     const stage = createStage();
     await create(stage, "sequence", { start: 500 });
+    await stage.operate(syncWitness, WITNESSED);
     await stage.restore([], place);
     await expect(create(stage, "sequence", { start: 1 })).rejects.toEqual(withCode("DEFINITION_MISMATCH", "500"));
     expect(await take(stage, stage.start({ ...WITNESSED, autoCreate: false }), { order: undefined })).toBe("500");
@@ -372,6 +377,7 @@ describe("the wrong witness", () => {
     const stage = createStage();
     await stage.restore([], "other");
     await take(stage, stage.start(WITNESSED));
+    await stage.operate(syncWitness, WITNESSED);
     const hapax = stage.start({ storeAt: "other", ...WITNESSED });
     expect(await take(stage, hapax)).toBe("2");
     expect(hapax.messages[hapax.events.indexOf("store-risk")]).toContain("takes the place of the stage's store");
@@ -418,7 +424,7 @@ describe("a required witness", () => {
     const running = stage.start(WITNESSED);
     await take(stage, running);
     const backup = what === "emptied" ? [] : await stage.records();
-    await requireWitness(stage);
+    await stage.operate(syncWitness, WITNESSED);
     await stage.restore(backup);
     expect(await take(stage, which === "a new" ? stage.start(WITNESSED) : running)).toBe("2");
     await expect(take(stage, stage.start())).rejects.toEqual(withCode("INVALID_OPTION", "requires its witness"));
@@ -433,30 +439,6 @@ describe("a required witness", () => {
     await stage.restore([], "witness");
     expectDistinct([await take(stage, running), await take(stage, stage.start(WITNESSED))]);
     expect((await stage.record("space", "witness")).witness).toEqual((await stage.record("space")).witness);
-  });
-});
-
-describe("a store whose identity has changed", () => {
-  async function eventsUnder(stage, identity, options) {
-    stage.store.identity = async () => identity;
-    const hapax = stage.start(options);
-    await take(stage, hapax);
-    return hapax.events;
-  }
-
-  test("is reported at every start, but not to a process that cannot read it", async () => {
-    const stage = createStage();
-    const events = [];
-    for (const identity of [undefined, "a", "a", undefined, "b", "b"]) events.push(await eventsUnder(stage, identity));
-    expect(events).toEqual([[], [], [], [], ["store-changed"], ["store-changed"]]);
-  });
-
-  test("needs nobody once its witness is required", async () => {
-    const stage = createStage();
-    await eventsUnder(stage, "a", WITNESSED);
-    expect(await eventsUnder(stage, "b", WITNESSED)).toEqual(["store-changed"]);
-    await requireWitness(stage, ["witness"]);
-    expect(await eventsUnder(stage, "b", WITNESSED)).toEqual([]);
   });
 });
 

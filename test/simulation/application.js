@@ -40,7 +40,7 @@ export class Application {
 
   registryOn(store) {
     const { core, scenario, witness } = this.#run;
-    const { timeoutMs, blockLimit, places, membersKept } = scenario;
+    const { timeoutMs, blockLimit, places, countsKept } = scenario;
     const options = {
       store: this.#connect(store, "swap"),
       witness: this.hasWitness ? this.#connect(witness, "swap") : undefined,
@@ -48,7 +48,7 @@ export class Application {
       serverless: this.#isServerless,
       onEvent: ({ type }) => this.#world.record("event", this.name, { event: type }),
     };
-    return new core.Registry(options, { environment: this.machine.environment, blockLimit, places, membersKept });
+    return new core.Registry(options, { environment: this.machine.environment, blockLimit, places, countsKept });
   }
 
   /** Makes calls, a few at a time and without waiting for the last ones, until it is told to rest. */

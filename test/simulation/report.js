@@ -17,7 +17,7 @@ export function tally(counts, { scenario, history }) {
   if (scenario.isServerless) add("runs: serverless");
   if (scenario.hasCrowd) add("runs: crowd");
   if (scenario.keys > scenario.places) add("runs: more keys than places");
-  if (scenario.keys > scenario.membersKept) add("runs: eviction");
+  if (scenario.keys > scenario.countsKept) add("runs: eviction");
   for (const entry of history) {
     const { type, process, key, from, to } = entry;
     if (type === "fault") add(`faults: ${entry.fault}`);

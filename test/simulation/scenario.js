@@ -174,7 +174,7 @@ function code(random) {
 function family(random, { places }) {
   return {
     keys: random.pick([2, 3, 12]),
-    membersKept: random.pick([0, 1, 2, 1024]),
+    countsKept: random.pick([0, 1, 2, 1024]),
     hasCrowd: places <= 2 && random.chance(0.2),
     rewind: chooseRewind(random, true),
   };

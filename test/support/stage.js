@@ -11,6 +11,7 @@ const settle = () => new Promise((resolve) => setImmediate(resolve));
 
 export function createStage({ now = START, label = "the stage" } = {}) {
   const timers = new Set();
+  const identities = {};
   let elapsed = 0;
   let randomState = SEED;
   const random = () => {
@@ -73,11 +74,21 @@ export function createStage({ now = START, label = "the stage" } = {}) {
       for (const [key, text] of records) await stage.put(key, text, place);
     },
 
+    /** Gives the store in a place another identity, as a restore or a failover does. */
+    identify(identity, place = "store") {
+      identities[place] = identity;
+    },
+    /** Runs one of the admin's operations in a process of its own. */
+    async operate(operation, options) {
+      const { registry, close } = stage.start({ autoCreate: false, ...options });
+      return stage.finish(operation(registry).finally(close));
+    },
+
     /**
      * A Hapax with its `events` and their `messages`, and a `process` on which to set faults. `storeAt` and `witnessAt`
      * name places on the stage. The faults on the way to the witness are in `process.witness`.
      */
-    start({ blockLimit, latencyMs = 0, storeAt = "store", witnessAt, ...options } = {}) {
+    start({ blockLimit, latencyMs = 0, storeAt = "store", witnessAt, acceptedChanges, ...options } = {}) {
       const noFaults = { latencyMs, isCut: false, isSilent: false, onSwap: undefined };
       const process = { ...noFaults, skewMs: 0, isPaused: false, witness: { ...noFaults } };
       const connect = (place, faults) => {
@@ -90,7 +101,8 @@ export function createStage({ now = START, label = "the stage" } = {}) {
           location: `${label}'s ${place}`,
           open: () => travel().then(() => []),
           now: () => travel().then(() => stage.now),
-          identity: async () => stage[place].identity?.(signal),
+          identity: async () => identities[place] ?? stage[place].identity?.(signal),
+          acceptedChanges: place === storeAt ? acceptedChanges : undefined,
           read: (key) => travel().then(() => stage[place].read(key, signal)),
           async *list(prefix) {
             await travel();
@@ -143,3 +155,6 @@ export const withCode = (code, text = "") => ({
 export const isRising = (ids) => ids.length > 1 && ids.every((id, at) => at === 0 || BigInt(id) > BigInt(ids[at - 1]));
 
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+/** For a process that must go on by itself after a rewind. */
+export const ACCEPTING = { acceptedChanges: "store-changed" };

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { detachSequence, needsCounter, type Registry } from "../../issuing/index.js";
+import { raiseRecord } from "../../records/count-record.js";
 import { STORE_COUNTER } from "../../records/counter.js";
 import { keys } from "../../records/record.js";
-import { raiseRecord } from "../../records/record-source.js";
 import { type Change, isChange, type Plan } from "./plan.js";
 
 /** Long enough to catch a busy source. It proves nothing about a quiet one, which is why the user must vouch. */
@@ -31,11 +31,11 @@ export async function applyPlan(
 
 /** The record is raised before a definition points to it, so no interruption leaves a name that counts from 1. */
 async function applyChange(registry: Registry, { name, floor, definition, counter }: Change): Promise<void> {
-  const { context } = registry;
-  await registry.run(undefined, () => raiseRecord(context.records, keys.sequence(name), floor));
+  const { records } = registry;
+  await raiseRecord(records, keys.sequence(name), floor);
   const { start, step, max } = definition;
   if (counter !== undefined) {
-    await registry.run(undefined, () => detachSequence(context, name, counter, { start, step }));
+    await registry.records.run(() => detachSequence(records, name, counter, { start, step }));
     return;
   }
   // This also checks that nobody has defined the name in another way since the plan.

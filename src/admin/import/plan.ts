@@ -2,11 +2,11 @@
 import { HapaxError } from "../../errors.js";
 import type { Registry } from "../../issuing/index.js";
 import { boundsOf, KINDS, listNames, readEntry, type SequenceDefinition } from "../../issuing/index.js";
+import { roundUp } from "../../records/block-source.js";
+import { parseCountRecord } from "../../records/count-record.js";
 import { STORE_COUNTER } from "../../records/counter.js";
 import { checkName } from "../../records/names.js";
 import { keys } from "../../records/record.js";
-import { parseCountRecord } from "../../records/record-source.js";
-import { roundUp } from "../../records/source.js";
 import { show } from "../../text.js";
 import type { Found, Position, Snapshot } from "./source.js";
 
@@ -76,7 +76,7 @@ export async function makePlan(registry: Registry, snapshot: Snapshot, intent: I
     const outcome = problemWith(found, name, counts) ?? (await planOne(registry, found as Position, name, intent));
     items.push(typeof outcome === "string" ? { key: found.key, name, action: "refuse", problem: outcome } : outcome);
   }
-  const storedNames = await registry.run(undefined, () => listNames(registry.context.records));
+  const storedNames = await registry.records.run(() => listNames(registry.records));
   const changes = items.filter(isChange);
   return {
     items,
@@ -103,9 +103,9 @@ function problemWith(found: Found, name: string, counts: Map<string, number>): s
 
 /** Gives the problem, if there is one. */
 async function planOne(registry: Registry, position: Position, name: string, intent: Intent): Promise<Item | string> {
-  const { records } = registry.context;
+  const { records } = registry;
   const { key, limit, stripe: { modulus, remainder } = { modulus: 1n, remainder: 0n } } = position;
-  const { pinned, current } = await registry.run(undefined, async () => ({
+  const { pinned, current } = await registry.records.run(async () => ({
     pinned: (await readEntry(records, name))?.definition,
     current: (await records.read(keys.sequence(name), parseCountRecord))?.data.next,
   }));

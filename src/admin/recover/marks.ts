@@ -1,7 +1,9 @@
 // A mark, with as much of its definition as raising it takes. So neither a snapshot nor a store need be held in memory.
+
 import { timeOfTick } from "../../formats/layout.js";
 import { kindNamed, parseEntry, type Recovery, type Registry, readEntry } from "../../issuing/index.js";
-import { decodeRecord, fieldsOf, type Json, keys, nameIn, readBigInt, type Stored } from "../../records/record.js";
+import { levelOf } from "../../records/count-record.js";
+import { fieldsOf, type Json, keys, nameIn, type Stored } from "../../records/record.js";
 
 /** No value from `next` on has been reserved. */
 export interface Count {
@@ -53,15 +55,10 @@ export class MarkReader {
   }
 
   async #read(name: string): Promise<Recovery | undefined> {
-    const { records } = this.#registry.context;
-    const { entry } = await this.#registry.run(undefined, async () => ({ entry: await readEntry(records, name) }));
+    const { records } = this.#registry;
+    const { entry } = await this.#registry.records.run(async () => ({ entry: await readEntry(records, name) }));
     return entry && kindNamed(entry.definition.kind).recovery(name, entry.definition);
   }
-}
-
-/** Throws STORE_CORRUPT if the record has no such mark. */
-export function levelOf(key: string, { data, revision }: Stored<Json>, field: "next" | "ceiling"): bigint {
-  return decodeRecord(key, JSON.stringify({ ...data, revision }), (json) => readBigInt(json[field])).data;
 }
 
 /** All that a name's record says, if this release can use it. */

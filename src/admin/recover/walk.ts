@@ -7,12 +7,14 @@ import { HapaxError } from "../../errors.js";
 import { type Layout, tickAt, timeOfTick } from "../../formats/layout.js";
 import { isoTime } from "../../formats/time.js";
 import { type AnyDefinition, kindNamed, mergeDefinitions, parseEntry, type Registry } from "../../issuing/index.js";
+import { levelOf } from "../../records/count-record.js";
 import { BUILT_IN_NAMES } from "../../records/names.js";
 import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored } from "../../records/record.js";
+import type { Found } from "../../records/records.js";
 import { show } from "../../text.js";
 import type { Selection } from "../names.js";
-import { type Found, forEachRecord, rewrite, sealed, unsealed } from "../seal.js";
-import { type Count, isMarkKey, levelOf, type Mark, MarkReader, parseDefinitionFields, type Window } from "./marks.js";
+import { forEachRecord, sealed, unsealed } from "../seal.js";
+import { type Count, isMarkKey, type Mark, MarkReader, parseDefinitionFields, type Window } from "./marks.js";
 import { Report } from "./report.js";
 import { type SnapshotBytes, snapshotPages } from "./snapshot-file.js";
 
@@ -48,7 +50,7 @@ export class Walk {
   }
 
   async run(onProgress?: (records: number) => void): Promise<Report> {
-    const { records } = this.#registry.context;
+    const { records } = this.#registry;
     const { selection, snapshot } = this.#terms;
     let done = 0;
     const each = async <Item>(
@@ -190,11 +192,11 @@ export class Walk {
   }
 
   #read(key: string): Promise<Found> {
-    return rewrite(this.#registry, key, () => undefined);
+    return this.#registry.records.update(key, () => undefined);
   }
 
   async #write(key: string, change: (found: Found) => Json | undefined, found: Found): Promise<void> {
-    if (this.#isWriting) await rewrite(this.#registry, key, change, found);
+    if (this.#isWriting) await this.#registry.records.update(key, change, found);
   }
 }
 

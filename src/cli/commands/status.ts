@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { counts, type Summary, storeStatus, surveys } from "../../admin/status.js";
 import { HapaxError } from "../../errors.js";
-import { type Count, type HeldWorker, kindNamed, type Registry, type Survey } from "../../issuing/index.js";
+import { type HeldWorker, kindNamed, type Registry, type ScopeCount, type Survey } from "../../issuing/index.js";
 import { addScopeFlag, definitionText } from "../kind-flags.js";
 import { flagOf } from "../other-flags.js";
 import { jsonLine, say, table, UNNAMED_STORE, write, writeLines } from "../output.js";
@@ -66,7 +66,7 @@ async function listCounts([name, other]: string[], flags: Flags): Promise<void> 
 }
 
 /** A scope is quoted, since it may end in a space. */
-function countRow({ scope, text, next }: Count): string[] {
+function countRow({ scope, text, next }: ScopeCount): string[] {
   return [[JSON.stringify(scope), text].filter(Boolean).join(" "), `next ${next}`];
 }
 

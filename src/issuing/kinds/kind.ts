@@ -2,15 +2,16 @@
 import type { LayoutSubject, TextReader } from "../../formats/inspection/subject.js";
 import type { Layout } from "../../formats/layout.js";
 import type { Block } from "../../records/block.js";
-import type { Context } from "../../records/context.js";
+import type { Bounds } from "../../records/block-source.js";
 import type { Definition, DefinitionRules } from "../../records/definition.js";
-import type { DefinitionRecord, Pin } from "../../records/definition-cache.js";
+import type { DefinitionCache } from "../../records/definition-cache.js";
+import type { DefinitionRecord } from "../../records/definition-record.js";
 import type { Records } from "../../records/records.js";
-import type { Bounds } from "../../records/source.js";
 import type { Call } from "../../waiting/queue.js";
 import type { Condition } from "../health.js";
 import type { Form, Run } from "../run.js";
-import type { Numbers } from "./counting/numbers.js";
+import type { Context } from "./context.js";
+import type { Count } from "./counting/count.js";
 import type { OptionSpec } from "./options.js";
 
 export interface Kind<Pinned extends Definition = Definition> {
@@ -22,7 +23,7 @@ export interface Kind<Pinned extends Definition = Definition> {
   /** What every definition made by `create` has beside its options. PUT takes these back as they were read. */
   readonly fixed?: Readonly<Record<string, string>>;
   /** Of a scoped name: the counts of one scope or of all, in no order and in bounded memory. */
-  counts?(records: Records, name: string, definition: Pinned, scope?: string): AsyncIterable<Count>;
+  counts?(records: Records, name: string, definition: Pinned, scope?: string): AsyncIterable<ScopeCount>;
   /** How its IDs are read, unless they are plain counts: by their bit fields, or as text. */
   reader?(definition: Pinned): LayoutSubject | { text: TextReader };
   /** What `doctor` finds beside the survey's warning. Each ends a sentence that starts with the name. */
@@ -40,7 +41,7 @@ export interface Kind<Pinned extends Definition = Definition> {
     open?: OpenWindows,
   ): Promise<Figures>;
   /** Moves a name past IDs that the store does not know of. It has its own retries, and never lowers anything. */
-  raise(context: Context, name: string, definition: Pinned, target: RaiseTarget): Promise<Raised>;
+  raise(records: Records, name: string, definition: Pinned, target: RaiseTarget): Promise<Raised>;
   /** What its marks mean, for those who raise them all alike. Does no I/O. */
   recovery(name: string, definition: Pinned): Recovery;
 }
@@ -63,7 +64,7 @@ export interface Recovery {
   uncovered?: string | undefined;
 }
 
-export interface Count {
+export interface ScopeCount {
   scope: string;
   /** What a serial's counter belongs to: its period and parts, or its text without the number. */
   text?: string;
@@ -73,7 +74,7 @@ export interface Count {
 
 /** One name on one instance. Every declaration of the name is a view of it. */
 export interface Issuer<Pinned extends Definition = Definition> {
-  readonly pin: Pin<Pinned>;
+  readonly cache: DefinitionCache<Pinned>;
   /** Gives the public generator. The options have passed `readOptions`. */
   declare(options: object): unknown;
   /** Throws if this process cannot use the definition as it has been declared so far. */
@@ -88,7 +89,7 @@ export interface Issuer<Pinned extends Definition = Definition> {
   /** Only if every ID is a whole number and a call needs no particulars. Any other ID may need escaping. */
   readonly integers?: Integers | undefined;
   /** Only if its numbers may be handed out in blocks. */
-  readonly numbers?: Numbers | undefined;
+  readonly count?: Count | undefined;
   /** Whether it could answer a call now without the store. Default: if it has an ID in hand. */
   canIssueAlone?(): boolean;
 }

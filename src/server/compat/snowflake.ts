@@ -54,7 +54,7 @@ export class SharedSnowflake {
     this.#service.log.info({ generator: this.name, layout, epoch, workers }, `${what}. No old server may use these.`);
     // One that was created for the same move is easily left beside the default.
     const own = snowflakeOf(this.name, this.#definition);
-    const snowflakes = await readSnowflakes(this.#service.registry.context.records);
+    const snowflakes = await readSnowflakes(this.#service.registry.records);
     for (const { name: other } of snowflakes.filter((each) => each.name !== this.name && overlaps(each, own))) {
       const problem = `${show(other)} has the layout of ${show(this.name)} and some of its workers, so both can give one ID`;
       const fix = `If their IDs will meet, give --compat-generator ${other}.`;
@@ -85,7 +85,7 @@ export class SharedSnowflake {
   }
 
   #check({ issuer, kind }: Served): SnowflakeDefinition {
-    const definition = issuer?.pin.definition;
+    const definition = issuer?.cache.definition;
     if (definition?.kind !== "snowflake") throw this.#unfit(`its kind is ${kind}, not snowflake`);
     const { bits, epochMs, tickMs, time } = layoutOf(definition);
     if (bits > MAX_BITS) throw this.#unfit(`its layout has ${bits} bits, and their IDs at most ${MAX_BITS}`);

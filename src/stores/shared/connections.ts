@@ -1,4 +1,4 @@
-import { Gate } from "../../waiting/semaphore.js";
+import { Semaphore } from "../../waiting/semaphore.js";
 import { untilAborted } from "./abort.js";
 
 /** A driver's connection, with what the keeper must be able to do to it. */
@@ -20,7 +20,7 @@ export type Connect<Client> = (signal: AbortSignal, onLost: () => void) => Promi
 export class ConnectionKeeper<Client> {
   readonly #connect: Connect<Client>;
   readonly #limit: number;
-  #gate: Gate;
+  #semaphore: Semaphore;
   readonly #idle = new Set<Connection<Client>>();
   /** Those that may serve another call: neither lost, nor opened before the last `close`. */
   #reusable = new WeakSet<Connection<Client>>();
@@ -28,14 +28,14 @@ export class ConnectionKeeper<Client> {
   constructor(connect: Connect<Client>, limit = 4) {
     this.#connect = connect;
     this.#limit = limit;
-    this.#gate = new Gate(limit);
+    this.#semaphore = new Semaphore(limit);
   }
 
   /** If `work` throws or the signal aborts, the connection is in an unknown state, and is dropped. */
   async use<Result>(signal: AbortSignal, work: (client: Client) => Promise<Result>): Promise<Result> {
     signal.throwIfAborted();
-    const gate = this.#gate;
-    if (!gate.tryEnter()) await this.#waitForTurn(signal);
+    const semaphore = this.#semaphore;
+    if (!semaphore.tryEnter()) await this.#waitForTurn(signal);
     let connection: Connection<Client> | undefined;
     try {
       signal.throwIfAborted();
@@ -52,14 +52,14 @@ export class ConnectionKeeper<Client> {
       if (connection && signal.aborted) this.#dropIdle();
       throw error;
     } finally {
-      gate.leave();
+      semaphore.leave();
     }
   }
 
   /** Closes idle connections now, and busy ones as their calls end. A later call connects again. */
   close(): void {
     // The call of a cancelled request never gives its place back.
-    this.#gate = new Gate(this.#limit);
+    this.#semaphore = new Semaphore(this.#limit);
     this.#reusable = new WeakSet();
     this.#dropIdle();
   }
@@ -98,7 +98,7 @@ export class ConnectionKeeper<Client> {
         cancel();
         reject(signal.reason);
       };
-      const cancel = this.#gate.queue(() => {
+      const cancel = this.#semaphore.queue(() => {
         signal.removeEventListener("abort", leave);
         resolve();
       });

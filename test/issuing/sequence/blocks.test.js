@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { expectDistinct, numbersOf } from "../../support/calls.js";
-import { createStage, isRising, loseNextReply, times, withCode } from "../../support/stage.js";
+import { ACCEPTING, createStage, isRising, loseNextReply, times, withCode } from "../../support/stage.js";
 
 const AS_NUMBER = { as: "number" };
 const nextOf = async (stage) => Number((await stage.record("sequence/s")).next);
@@ -51,7 +51,7 @@ test("a thousand calls at once wait their turn for blocks of ten, and fail by th
   let next = 1n;
   const counter = {
     async reserve() {
-      await new Promise((resolve) => hapax.registry.context.environment.after(60, resolve));
+      await new Promise((resolve) => hapax.registry.runtime.environment.after(60, resolve));
       if (hapax.process.isCut) throw new Error("down");
       next += 10n;
       return [{ first: next - 10n, count: 10, step: 1n }];
@@ -101,7 +101,7 @@ test.each([
   ["edited", (stage) => stage.put("sequence/s", '{"format":1,"revision":99,"token":"x","next":"3000"}')],
 ])("when the record is %s, nothing that was granted is issued again", async (_, rewind) => {
   const stage = createStage();
-  const hapax = stage.start({ blockLimit: 0 });
+  const hapax = stage.start({ blockLimit: 0, ...ACCEPTING });
   const numbers = hapax.sequence("s", AS_NUMBER);
   await numbers.take(3000);
   const backup = await stage.records();
@@ -190,7 +190,7 @@ test("blocks and runs that are handed out count as issued", async () => {
   const stage = createStage();
   const hapax = stage.start();
   hapax.sequence("s");
-  const state = hapax.registry.issuers.get("s").numbers;
+  const state = hapax.registry.issuers.get("s").count;
   await state.ready();
   await stage.start().sequence("s").ready();
   const blocks = await state.takeBlocks(150);
@@ -204,7 +204,7 @@ test("blocks and runs that are handed out count as issued", async () => {
   expect(isRising([...numbersOf([...blocks, run]), await stage.start().sequence("s").next()])).toBe(true);
   const other = stage.start();
   other.sequence("stepped", { step: 2 });
-  const stepped = other.registry.issuers.get("stepped").numbers;
+  const stepped = other.registry.issuers.get("stepped").count;
   await expect(stepped.takeRun(2)).rejects.toEqual(withCode("INVALID_OPTION", "its step is 2"));
 });
 

@@ -57,7 +57,7 @@ test("calls that need a block are refused, and reserve nothing", async () => {
   const hapax = stage.start();
   const numbers = hapax.sequence("s");
   await expect(numbers.prefetch(10)).rejects.toEqual(withCode("INVALID_OPTION", "reserves no numbers ahead"));
-  await expect(hapax.registry.issuers.get("s").numbers.takeBlocks(10)).rejects.toEqual(withCode("INVALID_OPTION"));
+  await expect(hapax.registry.issuers.get("s").count.takeBlocks(10)).rejects.toEqual(withCode("INVALID_OPTION"));
   expect(() => numbers.nextSync()).toThrow(withCode("INVALID_OPTION", "nextSync()"));
   expect(await numbers.next()).toBe("1");
 });

@@ -116,7 +116,7 @@ test("memory does not grow with past periods, nor without bound with parts", asy
     timeZone: "UTC",
     parts: { sku: { width: 4 } },
   });
-  const { members } = hapax.registry.issuers.get("s").family;
+  const { members } = hapax.registry.issuers.get("s").pool;
   for (let day = 0; day < 500; day++) {
     stage.jump(DAY_MS);
     await serial.next({ parts: { sku: "0000" } });
@@ -130,9 +130,8 @@ test("memory does not grow with past periods, nor without bound with parts", asy
 test("a call that gives a part outside `parts`, or none, is shown where they go", async () => {
   const stage = createStage();
   const { next } = stage.start().serial("products", { pattern: "{brand}-{seq:4}", parts: { brand: { width: 2 } } });
-  for (const options of [undefined, { brand: "AB" }]) {
-    await expect(stage.finish(next(options))).rejects.toEqual(withCode("INVALID_OPTION", "{ parts: { brand: "));
-  }
+  await expect(stage.finish(next())).rejects.toEqual(withCode("INVALID_OPTION", "{ parts: { brand: "));
+  await expect(next({ brand: "AB" })).rejects.toEqual(withCode("INVALID_OPTION", "It takes only { parts,"));
 });
 
 test("a burst over many texts that takes longer than the deadline does not fail while the store is well", async () => {

@@ -72,7 +72,9 @@ test("parse gives the parts back, and forgives letter case and spaces around", a
 test.each(["N20260101-01", "N20261301-001", "N20260229-001", "N20260101-000", "", "N".repeat(1e6), 7, null])(
   "parse refuses what was never a serial",
   (text) => {
-    expect(() => declare("N{yyyy}{MM}{dd}-{seq:3}").parse(text)).toThrow(withCode("INVALID_ID", "is not a serial"));
+    expect(() => declare("N{yyyy}{MM}{dd}-{seq:3}", { start: 1 }).parse(text)).toThrow(
+      withCode("INVALID_ID", "is not a serial"),
+    );
   },
 );
 

@@ -122,7 +122,7 @@ test("a store that has changed stops a backfill, in a running process too, and n
   const ids = hapax.snowflake("app", OLD);
   await ids.backfill(["2020-01-01"]);
   identity = "restored";
-  await expect(ids.backfill(["2021-01-01"])).rejects.toEqual(withCode("STORE_NOT_DURABLE", "hapax recover"));
+  await expect(ids.backfill(["2021-01-01"])).rejects.toEqual(withCode("STORE_CHANGED", "hapax recover"));
   expect(await ids.next()).toMatch(/^\d+$/);
   await hapax.close();
 });

@@ -50,7 +50,7 @@ test("decode waits for a layout that only the store knows, rather than guess", a
   const stage = createStage();
   const id = await stage.start().snowflake("app", { layout: "sonyflake" }).next();
   const adopted = stage.start().snowflake("app");
-  expect(() => adopted.decode(id)).toThrow(withCode("NOT_READY", "name its layout"));
+  expect(() => adopted.decode(id)).toThrow(withCode("NOT_READY", "declare its layout"));
   await adopted.ready();
   expect(adopted.decode(id).unixMs).toBe(START);
   expect(() => adopted.decode(2 ** 53 + 2)).toThrow(withCode("INVALID_ID"));

@@ -57,7 +57,7 @@ test.each([
   [{ fields: { shrad: 1 } }, 'Did you mean "shard"?'],
   [{ fields: { shard: 1, worker: 2 } }, 'no option "worker"'],
   [{ fields: 37 }, "give an object"],
-  [{ shard: 37 }, "It takes only fields"],
+  [{ shard: 37 }, "It takes only { fields"],
 ])("a call with %j is refused", async (options, text) => {
   const ids = createStage().start().snowflake("app", SHARDED);
   const refusal = withCode("INVALID_OPTION", text);

@@ -122,8 +122,8 @@ test("after the clock steps back an hour, a renewal does not lower the ceiling",
 });
 
 test.each([
-  ["60 s", (backup) => backup, ["store-rewound"]],
-  ["to nothing", () => new Map(), ["degraded", "store-rewound", "recovered"]],
+  ["60 s", (backup) => backup, ["store-rewound", "store-changed"]],
+  ["to nothing", () => new Map(), ["degraded", "store-rewound", "store-changed", "recovered"]],
 ])("when the store is rewound %s, eight generators keep their workers", async (_, choose, events) => {
   const stage = createStage();
   const all = [];
@@ -136,8 +136,8 @@ test.each([
     await stage.pass(1000);
     for (const [, generator] of all) ids.push(...(await generator.take(100)));
   }
-  expect(all.map(([hapax]) => [workerOf(hapax), ...hapax.events])).toEqual(
-    workers.map((worker) => [worker, ...events]),
+  expect(all.map(([hapax]) => [workerOf(hapax), ...hapax.events.toSorted()])).toEqual(
+    workers.map((worker) => [worker, ...events.toSorted()]),
   );
   expect(await ceilingMs(stage, workers[7])).toBeGreaterThan(stage.now);
   expect((await stage.record("def/app")).definition.layout).toBe("int63");

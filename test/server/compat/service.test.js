@@ -130,7 +130,7 @@ describe("the shared generator", () => {
     const snowflake = shared();
     await snowflake.announce();
     await registry.create("snowflake", "compat", { layout: "leaf", workers: "900-910" });
-    expect((await snowflake.find()).issuer.pin.definition.workers).toBe("900-910");
+    expect((await snowflake.find()).issuer.cache.definition.workers).toBe("900-910");
   });
 
   test("must be named if another could give the same IDs", async () => {
@@ -154,7 +154,7 @@ describe("the shared generator", () => {
     await expect(shared().announce()).rejects.toThrow(/not Twitter's/);
     await expect(shared("sequence").announce()).rejects.toThrow(/kind is sequence/);
     await expect(shared("wide").announce()).rejects.toThrow(/64 bits/);
-    expect((await shared("compat").find()).issuer.pin.definition.layout).toBe("int63");
+    expect((await shared("compat").find()).issuer.cache.definition.layout).toBe("int63");
   });
 });
 

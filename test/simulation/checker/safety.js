@@ -44,7 +44,7 @@ export const SAFETY_RULES = {
 
   /** Only a close may move a record back, or a generator that forgets a key and gives back its block. */
   "falling record"({ history, scenario }) {
-    if (scenario.kind === "serial" || scenario.hasCrowd || scenario.keys > scenario.membersKept) return;
+    if (scenario.kind === "serial" || scenario.hasCrowd || scenario.keys > scenario.countsKept) return;
     const levelOf = ({ ceiling, next, floor }) => BigInt(ceiling ?? next ?? floor ?? -1);
     const closing = new Set();
     for (const { type, process, operation, order, key, from, to } of history) {

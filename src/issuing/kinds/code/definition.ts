@@ -1,8 +1,8 @@
 import { CROCKFORD_ALPHABET } from "../../../encodings/alphabet.js";
 import { invalidOption } from "../../../options.js";
+import type { Bounds } from "../../../records/block-source.js";
 import type { DefinitionRules } from "../../../records/definition.js";
 import { readCount, readText } from "../../../records/record.js";
-import type { Bounds } from "../../../records/source.js";
 import { type OptionSpec, readOptions } from "../options.js";
 
 export interface CodeDefinition {

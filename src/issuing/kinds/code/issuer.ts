@@ -1,19 +1,20 @@
 import { HapaxError } from "../../../errors.js";
-import type { Context } from "../../../records/context.js";
+import type { Bounds } from "../../../records/block-source.js";
 import { checkStanding } from "../../../records/declarations.js";
-import { Pin } from "../../../records/definition-cache.js";
+import { DefinitionCache } from "../../../records/definition-cache.js";
+import { Guard } from "../../../records/guard.js";
 import { RecordSource } from "../../../records/record-source.js";
-import type { Bounds } from "../../../records/source.js";
 import { show } from "../../../text.js";
 import { closedError } from "../../../waiting/failures.js";
 import { Pending } from "../../../waiting/pending.js";
 import type { Call } from "../../../waiting/queue.js";
 import type { Form } from "../../run.js";
 import { type CallOptions, checkCount, readCall } from "../calls.js";
-import { Lookout } from "../counting/lookout.js";
-import { Numbers, type Plan } from "../counting/numbers.js";
-import { Stock } from "../counting/stock.js";
-import { Guess } from "../guess.js";
+import type { Context } from "../context.js";
+import { BlockBuffer } from "../counting/buffer.js";
+import { Count } from "../counting/count.js";
+import type { CountSettings } from "../counting/count-refill.js";
+import { DefinitionPoller } from "../counting/poller.js";
 import type { Batch, Issuer, Particulars, Status } from "../kind.js";
 import { type Cipher, loadCipher } from "./cipher.js";
 import { boundsOf, type CodeDefinition, type CodeOptions, codeRules, declareCode, recordKey } from "./definition.js";
@@ -45,11 +46,11 @@ const LONGER = "Move to a new name with a greater length or another prefix, whos
 
 /** A sequence of positions, each put through the cipher. */
 export class CodeIssuer implements Issuer<CodeDefinition> {
-  readonly pin: Pin<CodeDefinition>;
+  readonly cache: DefinitionCache<CodeDefinition>;
   readonly #context: Context;
-  readonly #guess: Guess<CodeDefinition>;
-  readonly #positions: Numbers;
-  #plan: Plan | undefined;
+  readonly #guard: Guard;
+  readonly #positions: Count;
+  #settings: CountSettings | undefined;
   #cipher: Cipher | undefined;
   /** What `prefetch` has made. How many positions give that many codes is known only by making them. */
   readonly #made: string[] = [];
@@ -61,21 +62,19 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
 
   constructor(name: string, context: Context) {
     this.#context = context;
-    this.pin = new Pin(name, codeRules, context);
-    const describe = ({ length, alphabet, prefix, check }: CodeDefinition): string =>
-      `${length} of ${show(alphabet)}, the prefix ${show(prefix)} and ${check ? "a" : "no"} check`;
-    this.#guess = new Guess(this.pin, codeRules, context, "length", describe);
-    this.#positions = new Numbers(name, context, {
-      plan: () => this.#planned(),
+    this.cache = new DefinitionCache(name, codeRules, context.records, context.creation);
+    this.#guard = new Guard(this.cache);
+    this.#positions = new Count(name, context, {
+      settings: () => this.#loadSettings(),
       exhausted: () => new HapaxError("EXHAUSTED", `${show(name)} has too few codes left. ${LONGER}`),
       runningOut: runningOutOfCodes,
-      lookout: new Lookout(this.pin, context),
+      poller: new DefinitionPoller(this.#guard),
     });
   }
 
   declare(options: CodeOptions): Code {
-    const { name } = this.pin;
-    const standing = this.pin.declare({ declared: declareCode(options) });
+    const { name } = this.cache;
+    const standing = this.cache.declare({ declared: declareCode(options) });
     const checked = async <Result>(job: (call: Call) => Promise<Result>, given?: CallOptions, index?: unknown) => {
       checkStanding(standing);
       const result = await this.#run(() => job({ signal: readCall(name, [], given, index).signal }));
@@ -99,20 +98,20 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
       ready: (given) => checked((call) => this.ready(call), given),
       parse: (text) => {
         checkStanding(standing);
-        const { definition } = this.#guess;
+        const definition = this.cache.known(() => ["length", "alphabet", "prefix", "check"]);
         return spell(definition, readDigits(definition, text));
       },
     };
   }
 
-  ready(call?: Call): Promise<void> {
-    return this.#positions.ready(call);
+  async ready(call?: Call): Promise<void> {
+    await this.#positions.ready(call);
   }
 
   status(): Status {
     const [{ inHand, ...condition }, room] = [this.#positions.condition(), this.#positions.roomLeft()];
     if (this.#isClosed) return { state: "closed", inHand: 0 };
-    const figures = this.#plan && room !== undefined && figuresOf(room, this.#plan.bounds);
+    const figures = this.#settings && room !== undefined && figuresOf(room, this.#settings.bounds);
     return { ...condition, inHand: inHand + this.#made.length, ...figures };
   }
 
@@ -125,10 +124,10 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
 
   /** The cipher is slow, so each slice is made when it is asked for. Skipped codes are made up for at the end. */
   async draw(count: number, _: Particulars, call?: Call): Promise<Batch> {
-    const stock = new Stock();
-    for (const block of await this.#run(() => this.#positions.cut(count, call))) stock.add(block);
+    const buffer = new BlockBuffer();
+    for (const block of await this.#run(() => this.#positions.cut(count, call))) buffer.add(block);
     return async (limit) => {
-      const codes = stock.take(Math.min(limit, stock.inHand), this.#form).filter((code) => code !== null);
+      const codes = buffer.take(Math.min(limit, buffer.inHand), this.#form).filter((code) => code !== null);
       return codes.length > 0 ? codes : [await this.#run(() => this.#next(call))];
     };
   }
@@ -168,24 +167,20 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
     }
   }
 
-  /** A code's definition never grows, so one plan lasts. */
-  async #planned(): Promise<Plan> {
-    const { pin } = this;
-    const definition = await pin.current();
+  /** A code's definition never grows, so its settings last. */
+  async #loadSettings(): Promise<CountSettings> {
+    const { cache } = this;
+    const definition = await cache.current();
     const load = (): Promise<Cipher> => loadCipher(definition);
-    this.#cipher ??= await (this.#context.turns?.fence(load) ?? load());
+    this.#cipher ??= await this.#context.scheduler.fence(load);
     const bounds = boundsOf(definition);
-    this.#plan ??= {
+    this.#settings ??= {
       bounds,
       order: "blocks",
       blockLimit: Math.min(Number((bounds.max + 1n) / BLOCK_SHARE), this.#context.blockLimit),
-      source: new RecordSource(this.#context.records, recordKey(pin.name), {
-        checkDefinition: () => pin.load(),
-        confirm: () => pin.confirm(),
-        onRewound: (message) => this.#positions.health.report("store-rewound", message),
-      }),
+      source: new RecordSource(this.#guard, recordKey(cache.name)),
     };
-    return this.#plan;
+    return this.#settings;
   }
 }
 

@@ -1,10 +1,8 @@
 import { invalidOption, toBigInt } from "../../../options.js";
-import type { Context } from "../../../records/context.js";
-import { parseCountRecord, raiseRecord } from "../../../records/record-source.js";
+import { roomFrom } from "../../../records/block-source.js";
+import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import type { Records } from "../../../records/records.js";
-import { roomFrom } from "../../../records/source.js";
 import { show } from "../../../text.js";
-import { retrying } from "../../../waiting/retry.js";
 import type { Kind } from "../kind.js";
 import { loadCipher } from "./cipher.js";
 import { boundsOf, CODE_OPTIONS, type CodeDefinition, codeRules, recordKey } from "./definition.js";
@@ -40,12 +38,12 @@ export const code: Kind<CodeDefinition> = {
   }),
 
   /** `to` is a position, which is how many codes are taken as used. */
-  async raise(context, name, definition, { to, above }) {
+  async raise(records, name, definition, { to, above }) {
     const floor =
       to === undefined
-        ? await positionAfter(context, name, definition, String(above))
+        ? await positionAfter(records, name, definition, String(above))
         : toBigInt("The position", to, 0n, boundsOf(definition).max);
-    const next = await retrying(context, undefined, () => raiseRecord(context.records, recordKey(name), floor));
+    const next = await raiseRecord(records, recordKey(name), floor);
     return { next: String(next), message: `${name} goes on from position ${next}.` };
   },
 };
@@ -56,13 +54,13 @@ async function nextOf(records: Records, name: string): Promise<bigint> {
 
 /** A mistyped code lies at a random position, and a raise to that would spend half of all codes for good. */
 async function positionAfter(
-  context: Context,
+  records: Records,
   name: string,
   definition: CodeDefinition,
   text: string,
 ): Promise<bigint> {
   const floor = (await loadCipher(definition)).positionOf(readDigits(definition, text)) + 1n;
-  const skipped = floor - (await retrying(context, undefined, () => nextOf(context.records, name)));
+  const skipped = floor - (await records.run(() => nextOf(records, name)));
   if (skipped * 100n <= boundsOf(definition).max) return floor;
   const problem = `that would skip ${skipped} codes, over a hundredth of all, so it may be mistyped or not be from ${show(name)}`;
   throw invalidOption("The code in use", text, `${problem}. If it is right, raise it to ${floor} with \`to\`.`);

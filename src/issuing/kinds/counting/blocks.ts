@@ -1,6 +1,6 @@
-import { type Ask, FIRST_BLOCK } from "../../../records/source.js";
-import type { Order } from "./order.js";
-import type { Stock } from "./stock.js";
+import { type Ask, FIRST_BLOCK } from "../../../records/block-source.js";
+import type { BlockBuffer } from "./buffer.js";
+import type { RefillPolicy } from "./policy.js";
 
 /** A busy generator holds this much use, so that an outage goes unnoticed. */
 const TARGET_MS = 600_000;
@@ -8,7 +8,7 @@ const TARGET_MS = 600_000;
 const MAX_GROWTH = 4;
 
 /** Keeps a block in hand, and fetches the next when half is left. A block is about ten minutes of use. */
-export class BlockOrder implements Order {
+export class BlockPolicy implements RefillPolicy {
   readonly keepsBlocks = true;
   readonly #limit: number;
   #last: { size: number; at: number; used: number } | undefined;
@@ -18,28 +18,28 @@ export class BlockOrder implements Order {
     this.#limit = limit;
   }
 
-  begin(stock: Stock, demand: number, monotonicMs: number): Ask {
-    const wanted = Math.min(Math.max(FIRST_BLOCK, this.#sizeAtRate(stock, monotonicMs)), this.#limit);
-    return { wanted, needed: Math.max(demand - stock.inHand, 1) };
+  begin(buffer: BlockBuffer, demand: number, monotonicMs: number): Ask {
+    const wanted = Math.min(Math.max(FIRST_BLOCK, this.#sizeAtRate(buffer, monotonicMs)), this.#limit);
+    return { wanted, needed: Math.max(demand - buffer.inHand, 1) };
   }
 
-  receive(stock: Stock, count: number, monotonicMs: number): undefined {
-    this.#last = { size: count, at: monotonicMs, used: stock.used };
+  receive(buffer: BlockBuffer, count: number, monotonicMs: number): undefined {
+    this.#last = { size: count, at: monotonicMs, used: buffer.used };
   }
 
   mayServe(): boolean {
     return true;
   }
 
-  headroom(stock: Stock): number {
+  headroom(buffer: BlockBuffer): number {
     if (!this.#last || this.#limit <= 1) return Number.POSITIVE_INFINITY;
-    return stock.inHand - Math.floor(Math.min(this.#last.size, this.#limit) / 2);
+    return buffer.inHand - Math.floor(Math.min(this.#last.size, this.#limit) / 2);
   }
 
-  #sizeAtRate(stock: Stock, monotonicMs: number): number {
+  #sizeAtRate(buffer: BlockBuffer, monotonicMs: number): number {
     const last = this.#last;
     if (!last) return 0;
-    const tenMinutes = Math.ceil(((stock.used - last.used) * TARGET_MS) / Math.max(monotonicMs - last.at, 0.01));
+    const tenMinutes = Math.ceil(((buffer.used - last.used) * TARGET_MS) / Math.max(monotonicMs - last.at, 0.01));
     return Math.min(tenMinutes, last.size * MAX_GROWTH);
   }
 }

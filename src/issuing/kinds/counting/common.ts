@@ -4,7 +4,7 @@ import type { Block } from "../../../records/block.js";
 import { FORMS, type Form } from "../../run.js";
 import type { Batch, RaiseTarget } from "../kind.js";
 import type { OptionSpec } from "../options.js";
-import { Stock } from "./stock.js";
+import { BlockBuffer } from "./buffer.js";
 
 export type NumberAs = keyof typeof FORMS;
 
@@ -41,7 +41,7 @@ export function floorOf({ to, above }: RaiseTarget): bigint {
 
 /** With `write`, the slices are texts. */
 export function batchOf(blocks: Block[], write?: Form<string>): Batch {
-  const stock = new Stock();
-  for (const block of blocks) stock.add(block);
-  return (limit) => (write ? stock.take(Math.min(limit, stock.inHand), write) : stock.cut(limit));
+  const buffer = new BlockBuffer();
+  for (const block of blocks) buffer.add(block);
+  return (limit) => (write ? buffer.take(Math.min(limit, buffer.inHand), write) : buffer.cut(limit));
 }

@@ -1,11 +1,11 @@
 // A scope is an ID space of its own under one definition, such as a tenant's.
+
 import { HapaxError } from "../../../errors.js";
 import { invalidOption } from "../../../options.js";
-import type { Context } from "../../../records/context.js";
+import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import { type Definition, NEW_NAME_WARNING } from "../../../records/definition.js";
-import { parseCountRecord, raiseRecord } from "../../../records/record-source.js";
+import type { Records } from "../../../records/records.js";
 import { show } from "../../../text.js";
-import { retrying } from "../../../waiting/retry.js";
 import type { CallOptions } from "../calls.js";
 import type { Raised, RaiseTarget } from "../kind.js";
 import type { OptionSpec } from "../options.js";
@@ -129,18 +129,16 @@ export function checkRaisedScopes(name: string, { scoped }: Scopable, { scope, a
 
 /** Raises a record of each scope that has any under `prefix`. `keyOf` gives its key, from the scope's share of it. */
 export async function raiseAllScopes(
-  context: Context,
+  records: Records,
   name: string,
   prefix: string,
   keyOf: (encodedScope: string) => string,
   floor: bigint,
 ): Promise<Raised> {
-  const { records } = context;
   let hasAny = false;
   for await (const page of records.pages(prefix, parseCountRecord)) {
     const scopes = new Set(page.map(([key]) => key.slice(prefix.length).split("/")[0] as string));
-    const raise = (scope: string): Promise<bigint> =>
-      retrying(context, undefined, () => raiseRecord(records, keyOf(scope), floor));
+    const raise = (scope: string): Promise<bigint> => raiseRecord(records, keyOf(scope), floor);
     await Promise.all([...scopes].map(raise));
     hasAny ||= scopes.size > 0;
   }

@@ -1,24 +1,24 @@
-import type { Ask } from "../../../records/source.js";
-import type { Order } from "./order.js";
-import type { Stock } from "./stock.js";
+import type { Ask } from "../../../records/block-source.js";
+import type { BlockBuffer } from "./buffer.js";
+import type { RefillPolicy } from "./policy.js";
 
 /**
  * Each call is answered by a reservation that began after the call did, and waiting calls share one. Numbers then rise
  * across all processes, with no lease and no clock.
  */
-export class StrictOrder implements Order {
+export class StrictPolicy implements RefillPolicy {
   readonly keepsBlocks = false;
   #lacking = 0;
 
   /** What is left is older than the calls that wait now. */
-  begin(stock: Stock, demand: number): Ask | undefined {
-    stock.clear();
+  begin(buffer: BlockBuffer, demand: number): Ask | undefined {
+    buffer.clear();
     this.#lacking = demand;
     return this.#ask();
   }
 
   /** A short block is made up at once, as nothing may be kept for a later request. */
-  receive(_: Stock, count: number): Ask | undefined {
+  receive(_: BlockBuffer, count: number): Ask | undefined {
     this.#lacking -= count;
     return this.#ask();
   }

@@ -1,10 +1,10 @@
 import { type BigInput, invalidOption } from "../../../options.js";
+import type { Bounds } from "../../../records/block-source.js";
 import { type Counter, STORE_COUNTER } from "../../../records/counter.js";
 import type { DefinitionRules } from "../../../records/definition.js";
 import { readText } from "../../../records/record.js";
-import type { Bounds } from "../../../records/source.js";
 import { AS_OPTION, MAX_VALUE, type NumberAs, ORDER_OPTION } from "../counting/common.js";
-import type { OrderName } from "../counting/order.js";
+import type { OrderName } from "../counting/policy.js";
 import { SCOPE_OPTION, SCOPED_OPTION } from "../counting/scopes.js";
 import { type OptionSpec, readOptions } from "../options.js";
 
@@ -109,7 +109,7 @@ export const sequenceRules: DefinitionRules<SequenceDefinition> = {
     return nameless(counter) === pinned.counter
       ? { wider: counter }
       : nameless(pinned.counter) === counter
-        ? "narrower"
+        ? "outdated"
         : undefined;
   },
 };

@@ -2,7 +2,7 @@ import { checkStanding, type Standing } from "../../../records/declarations.js";
 import type { Call } from "../../../waiting/queue.js";
 import type { Form, Run } from "../../run.js";
 import { type CallOptions, isPassedOn, readCall } from "../calls.js";
-import type { Numbers } from "../counting/numbers.js";
+import type { Count } from "../counting/count.js";
 import type { ScopeCallOptions } from "../counting/scopes.js";
 
 /** Numbers that count up, with gaps. Every function is bound, so it can be passed on alone. */
@@ -25,7 +25,7 @@ export interface Sequence<Id = string> {
   readonly ready: (options?: CallOptions) => Promise<void>;
 }
 
-export type Job<Result> = (numbers: Numbers, call: Call | undefined) => Promise<Result>;
+export type Job<Result> = (numbers: Count, call: Call | undefined) => Promise<Result>;
 
 /** How a call finds the numbers of its scope. */
 export interface Scopes {
@@ -33,12 +33,13 @@ export interface Scopes {
   withScope<Result>(scope: unknown, call: Call | undefined, job: Job<Result>, isOptional?: boolean): Promise<Result>;
   /** Throws if the sequence is known to be scoped. */
   refuseIfScoped(what: string): void;
+  ready(call: Call): Promise<void>;
 }
 
 /** One declaration's view of numbers that it may share with others. */
 export function sequenceGenerator<Id>(
   name: string,
-  numbers: Numbers,
+  numbers: Count,
   plain: Form<Id>,
   standing: Standing = {},
   scopes?: Scopes,
@@ -82,6 +83,9 @@ export function sequenceGenerator<Id>(
       await numbers.prefetch(count, begin(options));
       checkStanding(standing);
     },
-    ready: async (options) => numbers.ready(begin(options)).then(() => checkStanding(standing)),
+    ready: async (options) => {
+      await (scopes ?? numbers).ready(begin(options));
+      checkStanding(standing);
+    },
   };
 }

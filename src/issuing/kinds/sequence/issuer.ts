@@ -1,19 +1,21 @@
 import { HapaxError } from "../../../errors.js";
 import { invalidOption, toBigInt } from "../../../options.js";
-import type { Context } from "../../../records/context.js";
+import { type BlockSource, type Bounds, roomFrom } from "../../../records/block-source.js";
 import { type Counter, identityOf, STORE_COUNTER } from "../../../records/counter.js";
-import { CounterSource } from "../../../records/counter-source.js";
-import { Pin } from "../../../records/definition-cache.js";
+import { CounterSource, openCounter } from "../../../records/counter-source.js";
+import { DefinitionCache } from "../../../records/definition-cache.js";
 import { riskEvent } from "../../../records/findings.js";
+import { Guard } from "../../../records/guard.js";
 import { keys } from "../../../records/record.js";
 import { RecordSource } from "../../../records/record-source.js";
-import { type Bounds, roomFrom, type Source } from "../../../records/source.js";
 import { show } from "../../../text.js";
 import type { Call } from "../../../waiting/queue.js";
+import type { Context } from "../context.js";
 import { batchOf, MAX_VALUE, numberForm } from "../counting/common.js";
-import { Family } from "../counting/family.js";
-import { Lookout } from "../counting/lookout.js";
-import { Numbers, type Plan } from "../counting/numbers.js";
+import { Count } from "../counting/count.js";
+import type { CountSettings } from "../counting/count-refill.js";
+import { DefinitionPoller } from "../counting/poller.js";
+import { CountPool } from "../counting/pool.js";
 import { checkScope, decodeScope, encodeScope, needsScope, ScopeWatch } from "../counting/scopes.js";
 import type { Batch, Issuer, Status } from "../kind.js";
 import { boundsOf, type SequenceDefinition, type SequenceOptions, sequenceRules } from "./definition.js";
@@ -21,44 +23,50 @@ import { type Job, type Scopes, type Sequence, sequenceGenerator } from "./gener
 
 /** A named sequence: its definition, and the source that the definition calls for. */
 export class SequenceIssuer implements Issuer<SequenceDefinition>, Scopes {
-  readonly pin: Pin<SequenceDefinition>;
+  readonly cache: DefinitionCache<SequenceDefinition>;
   /** The one count of a sequence that is not scoped, and the counts of one that is. */
-  readonly #numbers: Numbers;
-  readonly #family: Family<SequenceDefinition>;
+  readonly #count: Count;
+  readonly #pool: CountPool<SequenceDefinition>;
   readonly #scopeWatch: ScopeWatch;
   readonly #context: Context;
+  readonly #guard: Guard;
   /** Every counter that was declared, since they are this issuer's to close. */
   readonly #declaredCounters = new Set<Counter>();
   /** The first that the definition accepted. Any later one has the same identity. */
   #counter: Counter | undefined;
-  #source: Source | undefined;
-  #planned: { definition: SequenceDefinition; plan: Plan } | undefined;
+  #source: BlockSource | undefined;
+  #known: { definition: SequenceDefinition; settings: CountSettings } | undefined;
 
   constructor(name: string, context: Context) {
     this.#context = context;
     this.#scopeWatch = new ScopeWatch(name);
-    this.pin = new Pin(name, sequenceRules, context);
-    this.#numbers = new Numbers(name, context, {
-      plan: (isAtEnd) => this.#plan(isAtEnd),
+    this.cache = new DefinitionCache(name, sequenceRules, context.records, context.creation);
+    this.#guard = new Guard(this.cache);
+    this.#count = new Count(name, context, {
+      settings: (isAtEnd) => this.#settings(isAtEnd),
       exhausted: ({ max }) => exhausted(name, max),
       runningOut: (room, bounds) => runningOutOfRoom(name, room, bounds),
       // A counter that is down must not take the places of those who wait for the store.
-      gate: () => (this.#declaredCounters.size > 0 ? undefined : context.gate),
-      lookout: new Lookout(this.pin, context),
+      semaphore: () => (this.#declaredCounters.size > 0 ? undefined : context.semaphore),
+      poller: new DefinitionPoller(this.#guard),
       mayGrow: true,
     });
-    this.#family = new Family(this.pin, context, {
-      plan: (definition) => ({ bounds: boundsOf(definition), order: definition.order, blockLimit: context.blockLimit }),
+    this.#pool = new CountPool(this.cache, context, {
+      settings: (definition) => ({
+        bounds: boundsOf(definition),
+        order: definition.order,
+        blockLimit: context.blockLimit,
+      }),
       exhausted: (_, key, { max }) => exhausted(name, max, decodeScope(key.slice(scopeKey(name, "").length))),
     });
   }
 
-  get numbers(): Numbers | undefined {
-    return this.pin.definition?.scoped ? undefined : this.#numbers;
+  get count(): Count | undefined {
+    return this.cache.definition?.scoped ? undefined : this.#count;
   }
 
-  get integers(): Numbers | undefined {
-    return this.numbers;
+  get integers(): Count | undefined {
+    return this.count;
   }
 
   declare({ as, counter, ...pinned }: SequenceOptions): Sequence<unknown> {
@@ -67,7 +75,7 @@ export class SequenceIssuer implements Issuer<SequenceDefinition>, Scopes {
       counter: counter === undefined ? undefined : identityOf(counter),
     };
     if (declared.start && declared.max) toBigInt("max", BigInt(declared.max), BigInt(declared.start), MAX_VALUE);
-    const standing = this.pin.declare({
+    const standing = this.cache.declare({
       declared,
       others: as,
       checkNew: async (definition) => {
@@ -77,90 +85,85 @@ export class SequenceIssuer implements Issuer<SequenceDefinition>, Scopes {
           throw invalidOption("start", start, 'a number is exact only up to 2^53 - 1. Leave out as: "number".');
         }
         // A mistyped counter would be pinned for good.
-        if (counter) await CounterSource.open(this.#context.records, counter, order === "strict");
+        if (counter) await openCounter(this.#context.records, counter, order === "strict");
       },
       accept: () => {
         this.#counter ??= counter;
       },
     });
     if (counter) this.#declaredCounters.add(counter);
-    return sequenceGenerator(this.pin.name, this.#numbers, numberForm(as), standing, this);
+    return sequenceGenerator(this.cache.name, this.#count, numberForm(as), standing, this);
   }
 
   checkUsable(definition: SequenceDefinition): void {
-    if (definition.counter !== STORE_COUNTER && !this.#counter) throw needsCounter(this.pin.name, definition);
+    if (definition.counter !== STORE_COUNTER && !this.#counter) throw needsCounter(this.cache.name, definition);
   }
 
-  ready(call?: Call): Promise<void> {
-    return this.#numbers.ready(call);
+  async ready(call?: Call): Promise<void> {
+    if (!(await this.#count.ready(call))) await this.#guard.ready(call?.signal);
   }
 
   status(): Status {
-    if (this.pin.definition?.scoped) return this.#family.condition();
-    const room = this.#numbers.roomLeft();
-    return { ...this.#numbers.condition(), ...(room !== undefined && { roomLeft: String(room) }) };
+    if (this.cache.definition?.scoped) return this.#pool.condition();
+    const room = this.#count.roomLeft();
+    return { ...this.#count.condition(), ...(room !== undefined && { roomLeft: String(room) }) };
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#numbers.close(), this.#family.close()]);
-    const { records, turns } = this.#context;
-    // A turn closes the counters that it opened.
-    if (turns) return;
-    await Promise.allSettled([...this.#declaredCounters].map((counter) => records.call(async () => counter.close?.())));
+    await Promise.all([this.#count.close(), this.#pool.close()]);
+    const { records, scheduler } = this.#context;
+    const close = (counter: Counter): Promise<unknown> =>
+      scheduler.inBackground(() => records.store.call(async () => counter.close?.()));
+    await Promise.all([...this.#declaredCounters].map(close));
   }
 
   async draw(count: number, { scope }: { scope?: unknown }, call?: Call): Promise<Batch> {
-    return batchOf(await this.withScope(scope, call, (numbers, rest) => numbers.cut(count, rest)));
+    return batchOf(await this.withScope(scope, call, (own, rest) => own.cut(count, rest)));
   }
 
   withScope<Result>(scope: unknown, call: Call | undefined, job: Job<Result>, isOptional = false): Promise<Result> {
-    const { name, definition } = this.pin;
-    if (scope === undefined) return definition?.scoped ? Promise.reject(needsScope(name)) : job(this.#numbers, call);
-    const result = this.#family.withDefinition(call, (pinned, rest) => {
-      if (isOptional && !pinned.scoped) return job(this.#numbers, rest);
+    const { name, definition } = this.cache;
+    if (scope === undefined) return definition?.scoped ? Promise.reject(needsScope(name)) : job(this.#count, call);
+    const result = this.#pool.withDefinition(call, (pinned, rest) => {
+      if (isOptional && !pinned.scoped) return job(this.#count, rest);
       checkScope(name, pinned, scope);
-      return this.#family.withMember(scopeKey(name, encodeScope(scope)), rest, job);
+      return this.#pool.withMember(scopeKey(name, encodeScope(scope)), rest, job);
     });
     return definition || isOptional ? result : this.#scopeWatch.watch(result);
   }
 
   refuseIfScoped(what: string): void {
-    const { name, definition, declarations } = this.pin;
+    const { name, definition, declarations } = this.cache;
     if (!(definition ?? declarations.merged).scoped) return;
     const problem = `${show(name)} is scoped and cannot reserve numbers ahead for every scope, so ${what} is not possible`;
     throw new HapaxError("INVALID_OPTION", `${problem}. Use take(count, { scope }) ahead of the work.`);
   }
 
-  async #plan(isAtEnd: boolean): Promise<Plan> {
+  async #settings(isAtEnd: boolean): Promise<CountSettings> {
     // Somebody may have raised max since the definition was read.
-    if (isAtEnd) this.pin.doubt();
-    const definition = await this.pin.current();
+    if (isAtEnd) this.cache.forget();
+    const definition = await this.cache.current();
     if (definition.scoped) {
       // It is then ready, and the calls that came with no scope before that was known are refused.
-      const source = { reserve: () => Promise.reject(needsScope(this.pin.name)) };
+      const source = { reserve: () => Promise.reject(needsScope(this.cache.name)) };
       return { bounds: boundsOf(definition), source, order: "strict", blockLimit: 0 };
     }
-    if (this.#planned?.definition !== definition) {
+    if (this.#known?.definition !== definition) {
       this.#source ??= await this.#openSource(definition);
       const { blockLimit } = this.#context;
-      const plan = { bounds: boundsOf(definition), source: this.#source, order: definition.order, blockLimit };
-      this.#planned = { definition, plan };
+      const settings = { bounds: boundsOf(definition), source: this.#source, order: definition.order, blockLimit };
+      this.#known = { definition, settings };
     }
-    return this.#planned.plan;
+    return this.#known.settings;
   }
 
-  async #openSource(definition: SequenceDefinition): Promise<Source> {
-    const { name } = this.pin;
+  async #openSource(definition: SequenceDefinition): Promise<BlockSource> {
+    const { name } = this.cache;
     const { records, report } = this.#context;
     this.checkUsable(definition);
-    if (!this.#counter) {
-      return new RecordSource(records, keys.sequence(name), {
-        checkDefinition: () => this.pin.load(),
-        confirm: () => this.pin.confirm(),
-        onRewound: (message) => this.#numbers.health.report("store-rewound", message),
-      });
-    }
-    const source = await CounterSource.open(records, this.#counter, definition.order === "strict");
+    if (!this.#counter) return new RecordSource(this.#guard, keys.sequence(name));
+    const traits = await openCounter(records, this.#counter, definition.order === "strict");
+    const source = new CounterSource(this.#guard, this.#counter, traits);
     for (const finding of source.findings) report(riskEvent(name, finding));
     return source;
   }

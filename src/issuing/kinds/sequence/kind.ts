@@ -1,10 +1,9 @@
 import { invalidOption } from "../../../options.js";
+import { roomFrom, roundUp } from "../../../records/block-source.js";
+import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import { STORE_COUNTER } from "../../../records/counter.js";
 import { keys } from "../../../records/record.js";
-import { parseCountRecord, raiseRecord } from "../../../records/record-source.js";
-import { roomFrom, roundUp } from "../../../records/source.js";
 import { show } from "../../../text.js";
-import { retrying } from "../../../waiting/retry.js";
 import { floorOf } from "../counting/common.js";
 import { decodeScope, encodeScope, raiseAllScopes, subjectOf, UNKNOWN_SCOPES } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";
@@ -53,7 +52,7 @@ export const sequence: Kind<SequenceDefinition> = {
     };
   },
 
-  async raise(context, name, definition, target) {
+  async raise(records, name, definition, target) {
     if (definition.counter !== STORE_COUNTER) {
       throw needsCounter(name, definition, "Move the counter with its database's own commands.");
     }
@@ -67,9 +66,9 @@ export const sequence: Kind<SequenceDefinition> = {
       );
     }
     const { scope, allScopes } = target;
-    if (allScopes) return raiseAllScopes(context, name, scopeKey(name, ""), (each) => scopeKey(name, each), rounded);
+    if (allScopes) return raiseAllScopes(records, name, scopeKey(name, ""), (each) => scopeKey(name, each), rounded);
     const key = keyOf(name, scope);
-    const next = await retrying(context, undefined, () => raiseRecord(context.records, key, rounded));
+    const next = await raiseRecord(records, key, rounded);
     return { next: String(next), message: `${subjectOf(name, scope)} goes on from ${next}.` };
   },
 };

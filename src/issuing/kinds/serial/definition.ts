@@ -6,7 +6,7 @@ import { MAX_PART_LENGTH, mergeParts, normalizeParts, type PartRules } from "../
 import type { DefinitionRules } from "../../../records/definition.js";
 import { keys, readText } from "../../../records/record.js";
 import { ORDER_OPTION } from "../counting/common.js";
-import type { OrderName } from "../counting/order.js";
+import type { OrderName } from "../counting/policy.js";
 import { decodeScope, encodeScope, SCOPE_OPTION, SCOPED_OPTION } from "../counting/scopes.js";
 import { type OptionSpec, readOptions } from "../options.js";
 

@@ -3,17 +3,16 @@ import type { TimeInput } from "../../../formats/time.js";
 import { invalidOption } from "../../../options.js";
 import { checkLikelySlips, type ParsedSerial, Pattern } from "../../../patterns/index.js";
 import { hasUnlistedValue, type PartValues } from "../../../patterns/parts.js";
-import type { Context } from "../../../records/context.js";
 import { checkStanding, type Standing } from "../../../records/declarations.js";
 import { NEW_NAME_WARNING } from "../../../records/definition.js";
-import { Pin } from "../../../records/definition-cache.js";
+import { DefinitionCache } from "../../../records/definition-cache.js";
 import { show } from "../../../text.js";
 import type { Call } from "../../../waiting/queue.js";
 import { type CallOptions, checkCount, isPassedOn, readCall } from "../calls.js";
+import type { Context } from "../context.js";
 import { batchOf } from "../counting/common.js";
-import { Family } from "../counting/family.js";
+import { CountPool } from "../counting/pool.js";
 import { checkScope, type ScopeCallOptions, ScopeWatch } from "../counting/scopes.js";
-import { Guess } from "../guess.js";
 import type { Batch, Issuer, Status } from "../kind.js";
 import {
   declareSerial,
@@ -54,13 +53,17 @@ interface Compiled {
   pattern: Pattern;
 }
 
+/** The options that `parse` goes by. */
+function decidesParsing({ pattern = "" }: Partial<SerialDefinition>): (keyof SerialDefinition)[] {
+  return pattern.includes("{check}") ? ["pattern", "start", "check"] : ["pattern", "start"];
+}
+
 /** Finds the count of the text that a call renders. */
 export class SerialIssuer implements Issuer<SerialDefinition> {
-  readonly pin: Pin<SerialDefinition>;
-  readonly family: Family<SerialDefinition>;
+  readonly cache: DefinitionCache<SerialDefinition>;
+  readonly pool: CountPool<SerialDefinition>;
   readonly #scopeWatch: ScopeWatch;
   readonly #context: Context;
-  readonly #guess: Guess<SerialDefinition>;
   #compiled: Compiled | undefined;
   /** The dates of the latest calls, the latest first. */
   #periods: string[] = [];
@@ -68,12 +71,9 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
   constructor(name: string, context: Context) {
     this.#context = context;
     this.#scopeWatch = new ScopeWatch(name);
-    this.pin = new Pin(name, serialRules, context);
-    const describe = ({ pattern, check, parts }: SerialDefinition): string =>
-      `the pattern ${show(pattern)}, the check ${check} and the parts ${show(JSON.stringify(parts))}`;
-    this.#guess = new Guess(this.pin, serialRules, context, "pattern", describe);
-    this.family = new Family(this.pin, context, {
-      plan: (definition) => {
+    this.cache = new DefinitionCache(name, serialRules, context.records, context.creation);
+    this.pool = new CountPool(this.cache, context, {
+      settings: (definition) => {
         const { width, start, max } = this.#compile(definition).pattern;
         const blockLimit = Math.min(Math.floor(Math.max(10 ** width - start + 1, 0) / BLOCK_SHARE), context.blockLimit);
         return { bounds: { start: BigInt(start), step: 1n, max: BigInt(max) }, order: definition.order, blockLimit };
@@ -91,12 +91,12 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
   }
 
   declare(options: SerialOptions): Serial {
-    const { name } = this.pin;
+    const { name } = this.cache;
     const checkNew = (definition: SerialDefinition): void => {
       checkLikelySlips(definition.pattern);
       this.#scopeWatch.checkNew(definition);
     };
-    const standing = this.pin.declare({ declared: declareSerial(options), checkNew });
+    const standing = this.cache.declare({ declared: declareSerial(options), checkNew });
     const take = async (count: number, given?: SerialCallOptions, index?: unknown): Promise<string[]> => {
       checkStanding(standing);
       const { signal, parts, scope, time } = readCall(name, ["parts", "scope", "time"], given, index);
@@ -115,29 +115,29 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
       },
       parse: (text) => {
         checkStanding(standing);
-        return this.#compile(this.#guess.definition).pattern.parse(text);
+        return this.#compile(this.cache.known(decidesParsing)).pattern.parse(text);
       },
     };
   }
 
   ready(call?: Call): Promise<void> {
-    return this.family.ready(call);
+    return this.pool.ready(call);
   }
 
   /** With a scope or a part, only a call says which count is meant. */
   async reserveAhead(call?: Call): Promise<void> {
-    const { name, definition } = this.pin;
+    const { name, definition } = this.cache;
     if (!definition || definition.scoped || Object.keys(definition.parts ?? {}).length > 0) return;
     const { dateText, counterText } = this.#compile(definition).pattern.slot({}, this.#context.environment.now());
-    await this.family.withMember(keyPrefix(name) + counterText, call, (numbers, left) => numbers.ready(left), dateText);
+    await this.pool.withMember(keyPrefix(name) + counterText, call, (numbers, left) => numbers.ready(left), dateText);
   }
 
   status(): Status {
-    return this.family.condition();
+    return this.pool.condition();
   }
 
   close(): Promise<void> {
-    return this.family.close();
+    return this.pool.close();
   }
 
   /** With `isOptional`, a serial that is not scoped passes over the scope and the time. */
@@ -150,7 +150,7 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
   ): Promise<Batch> {
     checkCount(count);
     const unixMs = this.#context.environment.now();
-    const { name, definition: known } = this.pin;
+    const { name, definition: known } = this.cache;
     const { parts } = given;
     const draw = async (definition: SerialDefinition, rest: Call | undefined): Promise<Batch> => {
       checkStanding(standing);
@@ -163,11 +163,11 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
       // Calls may give times in any order, so only the clock ends a period.
       const period = time === undefined ? dateText : undefined;
       const key = keyPrefix(name, scope) + counterText;
-      const blocks = this.family.withMember(key, rest, (numbers, left) => numbers.cut(count, left), period);
+      const blocks = this.pool.withMember(key, rest, (numbers, left) => numbers.cut(count, left), period);
       if (period !== undefined && this.#periods[0] !== period) this.#enter(period);
       return batchOf(await blocks, (run) => write(run.nextNumber()));
     };
-    const batch = this.family.withDefinition(call, draw, (definition) => hasUnlistedValue(definition.parts, parts));
+    const batch = this.pool.withDefinition(call, draw, (definition) => hasUnlistedValue(definition.parts, parts));
     return known || isOptional || given.scope === undefined ? batch : this.#scopeWatch.watch(batch);
   }
 
@@ -181,6 +181,6 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
   #enter(period: string): void {
     const isKept = this.#periods.includes(period);
     this.#periods = [...new Set([period, ...this.#periods])].slice(0, PERIODS_KEPT);
-    if (!isKept) this.family.keepOnly(this.#periods);
+    if (!isKept) this.pool.keepOnly(this.#periods);
   }
 }

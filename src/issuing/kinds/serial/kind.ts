@@ -1,9 +1,8 @@
 import { HapaxError } from "../../../errors.js";
 import { Pattern } from "../../../patterns/index.js";
+import { roomFrom } from "../../../records/block-source.js";
+import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import { keys } from "../../../records/record.js";
-import { parseCountRecord, raiseRecord } from "../../../records/record-source.js";
-import { roomFrom } from "../../../records/source.js";
-import { retrying } from "../../../waiting/retry.js";
 import { raiseAllScopes, subjectOf } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";
 import { keyPrefix, readKey, SERIAL_OPTIONS, type SerialDefinition, serialRules } from "./definition.js";
@@ -69,7 +68,7 @@ export const serial: Kind<SerialDefinition> = {
   },
 
   /** Moves the count of one serial's text past that serial. */
-  async raise(context, name, definition, { above, scope, allScopes }) {
+  async raise(records, name, definition, { above, scope, allScopes }) {
     if (above === undefined) {
       throw new HapaxError(
         "INVALID_OPTION",
@@ -81,7 +80,7 @@ export const serial: Kind<SerialDefinition> = {
     const [counterText, floor] = [pattern.counterTextOf(text), BigInt(seq) + 1n];
     if (allScopes) {
       return raiseAllScopes(
-        context,
+        records,
         name,
         keyPrefix(name),
         (each) => keys.serial(name, `${each}/${counterText}`),
@@ -89,7 +88,7 @@ export const serial: Kind<SerialDefinition> = {
       );
     }
     const key = keyPrefix(name, scope) + counterText;
-    const next = await retrying(context, undefined, () => raiseRecord(context.records, key, floor));
+    const next = await raiseRecord(records, key, floor);
     return { next: String(next), message: `${subjectOf(name, scope)} goes on from ${next}.` };
   },
 };

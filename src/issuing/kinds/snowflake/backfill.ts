@@ -1,16 +1,17 @@
 // IDs for past times. Each lane of rows takes a window like any other: above one worker's ceiling, and above the floor.
+
 import { HapaxError } from "../../../errors.js";
 import { encodeWorker, firstIdOfTick, type Layout, timeOfTick } from "../../../formats/layout.js";
 import { isoTime, type TimeInput, toUnixMs } from "../../../formats/time.js";
 import { invalidOption } from "../../../options.js";
-import type { Context } from "../../../records/context.js";
-import type { Pin } from "../../../records/definition-cache.js";
+import { readClock } from "../../../records/clock.js";
+import type { DefinitionCache } from "../../../records/definition-cache.js";
+import { Guard } from "../../../records/guard.js";
 import { keys } from "../../../records/record.js";
 import { show } from "../../../text.js";
-import { retrying } from "../../../waiting/retry.js";
 import { Run } from "../../run.js";
 import { MAX_TAKE } from "../calls.js";
-import { readClock } from "./clock.js";
+import type { Context } from "../context.js";
 import { layoutOf, parseWorkers, type SnowflakeDefinition } from "./definition.js";
 import { type Lane, planLanes, rowError, ticksOf } from "./past.js";
 import { parseWorkerRecord } from "./workers.js";
@@ -26,26 +27,31 @@ export interface Backfill<Id> {
 }
 
 export async function backfill<Id>(
-  pin: Pin<SnowflakeDefinition>,
+  cache: DefinitionCache<SnowflakeDefinition>,
   context: Context,
   { times: given, signal, prepare }: Backfill<Id>,
 ): Promise<Id[]> {
   const times = readTimes(given);
   if (times.length === 0) return [];
-  const ask = <Result>(job: () => Promise<Result | undefined>): Promise<Result> => retrying(context, signal, job);
-  const { nowMs } = await ask(() => readClock(context));
+  const ask = <Result>(job: () => Promise<Result | undefined>): Promise<Result> => context.records.run(job, signal);
+  const { nowMs } = await ask(() => readClock(context.records));
   // An epoch that is too late for the rows must not be pinned by the very call that shows it.
-  const isNew = context.autoCreate && !pin.definition && (await ask(async () => !(await pin.read())));
-  if (isNew) ticksOf(times, layoutOf((await ask(() => pin.propose())).definition), -1, nowMs);
-  const { definition, floor = -1 } = (await ask(() => pin.load())).data;
+  const isNew = context.creation === "any" && !cache.definition && (await ask(async () => !(await cache.read())));
+  if (isNew) ticksOf(times, layoutOf((await ask(() => cache.propose())).definition), -1, nowMs);
+  const { definition, floor = -1 } = (await ask(() => cache.load())).data;
+  const guard = new Guard(cache);
   const layout = layoutOf(definition);
   const lanes = planLanes(times, ticksOf(times, layout, Number(floor), nowMs), layout);
   const { extraBits, form } = prepare(definition);
-  await ask(() => context.records.space.checkUnchanged().then(() => true));
+  await ask(async () => {
+    await context.records.store.identity();
+    await guard.confirmCount();
+    return true;
+  });
 
   const ids = new Array<Id>(times.length);
   for (const [index, lane] of lanes.entries()) {
-    const workerBits = await ask(() => takeWindow(pin, context, lane, lanes.length - index, extraBits));
+    const workerBits = await ask(() => takeWindow(cache, guard, lane, lanes.length - index, extraBits));
     fill(lane, layout, workerBits, context.environment.random, (run, row) => {
       ids[row] = form(run, row);
     });
@@ -69,16 +75,17 @@ function readTimes(times: readonly TimeInput[]): Float64Array {
 
 /** Gives the worker's bits, or undefined after a lost race. `needed` is how many workers are still to be taken. */
 async function takeWindow(
-  pin: Pin<SnowflakeDefinition>,
-  { records }: Context,
+  cache: DefinitionCache<SnowflakeDefinition>,
+  guard: Guard,
   { ticks }: Lane,
   needed: number,
   extraBits: bigint,
 ): Promise<bigint | undefined> {
-  const definition = pin.definition as SnowflakeDefinition;
+  const { records } = guard;
+  const definition = cache.definition as SnowflakeDefinition;
   const [layout, [first, last]] = [layoutOf(definition), parseWorkers(definition.workers)];
   const [start, ceiling] = [ticks[0] as number, ticks.at(-1) as number];
-  const listed = await records.list(keys.workers(pin.name), parseWorkerRecord);
+  const listed = await records.list(keys.workers(cache.name), parseWorkerRecord);
   // The highest ceiling leaves the most workers for other batches. Live generators try the lowest workers first.
   let best: { workerBits: bigint; ceiling: bigint } | undefined;
   let [free, seen] = [0, 0];
@@ -95,21 +102,22 @@ async function takeWindow(
     if (!best || (old ?? -1n) > best.ceiling) best = { workerBits, ceiling: old ?? -1n };
   }
   if (!best || free < needed) {
-    const problem = `${show(pin.name)} needs ${needed} of its workers ${first} to ${last} to be unused since ${isoTime(timeOfTick(layout, start))}, and has ${free}`;
+    const problem = `${show(cache.name)} needs ${needed} of its workers ${first} to ${last} to be unused since ${isoTime(timeOfTick(layout, start))}, and has ${free}`;
     throw new HapaxError(
       "EXHAUSTED",
       `${problem}. Give all rows in one call, or in batches from the oldest on, or widen workers.`,
     );
   }
   const data = { ceiling: BigInt(ceiling), holder: "" };
-  if (!(await records.swap(keys.worker(pin.name, best.workerBits), listed.get(String(best.workerBits)), data)))
+  if (!(await records.swap(keys.worker(cache.name, best.workerBits), listed.get(String(best.workerBits)), data)))
     return undefined;
-  // No clock protects these ticks, so a raise that came meanwhile counts as much as a seal.
-  const { floor = -1 } = await pin.confirm();
+  // No clock protects these ticks, so a doubt or a raise that came meanwhile counts as much as a seal.
+  await guard.confirmCount();
+  const { floor = -1 } = (await cache.load()).data;
   if (floor >= start)
     throw new HapaxError(
       "INVALID_OPTION",
-      `${show(pin.name)} has just been raised past these times, so IDs for them may be in use. Give these rows new IDs.`,
+      `${show(cache.name)} has just been raised past these times, so IDs for them may be in use. Give these rows new IDs.`,
     );
   return best.workerBits;
 }

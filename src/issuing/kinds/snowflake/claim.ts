@@ -1,8 +1,10 @@
 import { HapaxError } from "../../../errors.js";
 import { type Layout, tickAt } from "../../../formats/layout.js";
-import type { Context } from "../../../records/context.js";
-import { hasLost, keys, type Stored } from "../../../records/record.js";
+import type { Granted, Guard } from "../../../records/guard.js";
+import { keys, type Stored } from "../../../records/record.js";
+import type { Safety } from "../../../records/safety.js";
 import { show } from "../../../text.js";
+import type { Context } from "../context.js";
 import { checkLifetime, exhausted } from "./lifetime.js";
 import type { Window } from "./ticker.js";
 import { parseWorkerRecord, type WorkerRecord, WorkerSearch, type Workers } from "./workers.js";
@@ -18,56 +20,47 @@ export interface Reach {
   lastTick(): number;
 }
 
+type Wanted = Omit<Window, "clockLimit">;
+
 /** After so many, the take begins again, and with a pause if no call waits for it. */
 const MAX_LOSSES = 8;
+/** No window that a store has forgotten is expected to reach further past the time of the doubt. */
+const DOUBT_MS = 60_000;
 
 /** One generator's claim on a worker: the swaps that take, renew and release its window. */
 export class Claim {
   readonly #name: string;
   readonly #context: Context;
-  readonly #confirm: () => Promise<unknown>;
+  readonly #guard: Guard;
   /** The last value whose swap returned true, and the window that it granted. */
-  #granted: { record: Stored<WorkerRecord>; window: Window } | undefined;
-  /** `doubted`: a renewal did not return true, and the record has not been looked at since. */
-  #standing: "held" | "doubted" | "lost" = "lost";
+  #granted: (Granted<WorkerRecord> & { window: Window }) | undefined;
+  /** `unknown`: a renewal did not return true, and the record has not been looked at since. */
+  #state: "held" | "unknown" | "lost" = "lost";
   readonly #search: WorkerSearch;
 
-  /** `confirm` resolves if the generator, by reads that begin after the call, is unsealed and as it was defined. */
-  constructor(name: string, context: Context, confirm: () => Promise<unknown>) {
-    this.#confirm = confirm;
+  constructor(guard: Guard, context: Context) {
+    const { name } = guard.cache;
+    this.#guard = guard;
     this.#name = name;
     this.#context = context;
     this.#search = new WorkerSearch(name, context);
   }
 
   get mustTake(): boolean {
-    return this.#standing === "lost";
+    return this.#state === "lost";
   }
 
-  /** Gives the longer window, or undefined if the generator must take again. */
-  async renew(reach: Reach, onRewound: (worker: number) => Promise<void>): Promise<Window | undefined> {
-    if (!this.#granted) return undefined;
-    const { record, window } = this.#granted;
-    const extend = (expected: Stored<WorkerRecord> | undefined): Promise<Window | undefined> => {
-      const ceiling = Math.max(tickAt(reach.layout, reach.nowMs), reach.lastTick()) + reach.ahead + reach.spare;
-      return this.#swap(expected, { ...window, ceiling: Math.max(window.ceiling, ceiling) }, reach, record.revision);
-    };
-    if (this.#standing === "held") {
-      this.#standing = "doubted";
-      const renewed = await extend(record);
-      if (renewed) return renewed;
-    }
-    const found = await this.#context.records.read(keys.worker(this.#name, window.workerBits), parseWorkerRecord);
-    // A successor starts above the granted ceiling and never gives back below it, so a lower one is a rewind.
-    const ceiling = found?.data.ceiling ?? Number.NEGATIVE_INFINITY;
-    if (hasLost(found, record) || ceiling < window.ceiling) {
-      await onRewound(window.worker);
-      // A higher ceiling was written by somebody else since the rewind, and the ticks below it may be theirs.
-      const forwarded = ceiling <= window.ceiling ? await extend(found) : undefined;
-      if (forwarded) return forwarded;
-    }
-    this.#standing = "lost";
-    return undefined;
+  /** Gives a window that reaches further than the one in use, or undefined if the generator must take again. */
+  async renew(reach: Reach, inUse: Window): Promise<Window | undefined> {
+    const window = await this.#extend(reach);
+    if (!window || tickAt(reach.layout, reach.nowMs) <= inUse.ceiling) return window;
+    // It had lapsed, so another may have taken the worker, in a write that the store has lost.
+    const start = firstTickAfter(await this.#guard.recent(), reach.layout);
+    if (start <= window.start) return window;
+    const ceiling = Math.max(window.ceiling, start + reach.ahead + reach.spare);
+    const later = { ...window, start: Math.max(start, reach.lastTick() + 1), ceiling };
+    const record = await this.#swap(this.#granted?.record, later);
+    return record && this.#hold(record, later, reach);
   }
 
   /** Gives a new window, above `floor`, or undefined after lost races. */
@@ -75,20 +68,22 @@ export class Claim {
     const { layout } = reach;
     checkLifetime(layout, reach.nowMs);
     const now = tickAt(layout, reach.nowMs);
+    const lowest = Math.max(now, floor + 1, firstTickAfter(await this.#guard.recent(), layout));
     let losses = 0;
     for await (const { worker, workerBits, found } of this.#search.freeWorkers(layout, among, now)) {
-      const start = Math.max(Number(found?.data.ceiling ?? -1) + 1, now, reach.lastTick() + 1, floor + 1);
+      const start = Math.max(Number(found?.data.ceiling ?? -1) + 1, lowest, reach.lastTick() + 1);
       if (start > layout.maxTick) throw exhausted(layout);
-      const window = await this.#swap(
-        found,
-        { worker, workerBits, start, ceiling: start + reach.ahead + reach.spare },
-        reach,
-      );
-      if (window || ++losses === MAX_LOSSES) return window;
+      const window = { worker, workerBits, start, ceiling: start + reach.ahead + reach.spare };
+      const record = await this.#swap(found, window);
+      if (record) {
+        const isSafe = start >= firstTickAfter(await this.#guard.confirm(), layout);
+        return isSafe ? this.#hold(record, window, reach) : undefined;
+      }
+      if (++losses === MAX_LOSSES) return undefined;
     }
     if (losses > 0) return undefined;
     // With nowhere to move, the next try is a renewal. If the one that failed was never applied, that can succeed.
-    if (this.#granted) this.#standing = "held";
+    if (this.#granted) this.#state = "held";
     const problem = `Workers ${among.first} to ${among.last} of ${show(this.#name)} are all held: each process that issues from it needs one of these numbers`;
     const fix =
       "Call close() before a process exits, run fewer at once, or widen the workers option if the layout has more.";
@@ -105,19 +100,56 @@ export class Claim {
     await this.#context.records.swap(key, record, { ceiling: BigInt(ceiling), holder: "" });
   }
 
-  async #swap(
-    expected: Stored<WorkerRecord> | undefined,
-    wanted: Omit<Window, "clockLimit">,
-    { spare }: Reach,
-    lostRevision?: number,
-  ): Promise<Window | undefined> {
-    const { records, environment } = this.#context;
-    const data = { ceiling: BigInt(wanted.ceiling), holder: environment.holder() };
-    const record = await records.swap(keys.worker(this.#name, wanted.workerBits), expected, data, lostRevision);
-    if (!record) return undefined;
-    if (!expected || expected !== this.#granted?.record) await this.#confirm();
-    this.#granted = { record, window: { ...wanted, clockLimit: wanted.ceiling - spare } };
-    this.#standing = "held";
-    return this.#granted.window;
+  async #extend(reach: Reach): Promise<Window | undefined> {
+    if (!this.#granted) return undefined;
+    const [guard, granted] = [this.#guard, this.#granted];
+    const { record, window } = granted;
+    const longer = (): Window => {
+      const ceiling = Math.max(tickAt(reach.layout, reach.nowMs), reach.lastTick()) + reach.ahead + reach.spare;
+      return { ...window, ceiling: Math.max(window.ceiling, ceiling) };
+    };
+    if (this.#state === "held") {
+      this.#state = "unknown";
+      const wanted = longer();
+      const renewed = await this.#swap(record, wanted);
+      if (renewed) return this.#hold(renewed, wanted, reach);
+    }
+    const key = keys.worker(this.#name, window.workerBits);
+    const found = await guard.records.read(key, parseWorkerRecord);
+    // A successor starts above the granted ceiling and never gives back below it, so a lower one is a rewind.
+    const ceiling = found?.data.ceiling ?? Number.NEGATIVE_INFINITY;
+    if (guard.hasLost(found, record) || ceiling < window.ceiling) {
+      await guard.checkDefinition();
+      // A higher ceiling was written by somebody else since the rewind, and the ticks below it may be theirs.
+      const wanted = ceiling <= window.ceiling ? longer() : undefined;
+      const data = wanted ? this.#dataOf(wanted) : (found?.data as WorkerRecord);
+      const mended = await guard.mend(key, found, data, granted, ceiling < window.ceiling);
+      if (mended) {
+        guard.reportLoss(` for its worker ${window.worker}`);
+        await guard.confirm();
+        if (wanted) return this.#hold(mended, wanted, reach);
+      }
+    }
+    this.#state = "lost";
+    return undefined;
   }
+
+  #swap(expected: Stored<WorkerRecord> | undefined, wanted: Wanted): Promise<Stored<WorkerRecord> | undefined> {
+    return this.#guard.records.swap(keys.worker(this.#name, wanted.workerBits), expected, this.#dataOf(wanted));
+  }
+
+  #dataOf({ ceiling }: Wanted): WorkerRecord {
+    return { ceiling: BigInt(ceiling), holder: this.#context.environment.holder() };
+  }
+
+  #hold(record: Stored<WorkerRecord>, wanted: Wanted, { spare }: Reach): Window {
+    const window = { ...wanted, clockLimit: wanted.ceiling - spare };
+    this.#granted = { record, window, recoveredAtMs: this.#guard.recoveredAtMs };
+    this.#state = "held";
+    return window;
+  }
+}
+
+function firstTickAfter({ doubt }: Safety, layout: Layout): number {
+  return doubt ? tickAt(layout, doubt.atMs + DOUBT_MS) + 1 : Number.NEGATIVE_INFINITY;
 }

@@ -190,10 +190,11 @@ export const snowflakeRules: DefinitionRules<SnowflakeDefinition> = {
   },
 };
 
-function compareWorkers(declared: string, pinned: string): Change {
+function compareWorkers(declared: string, pinned: string): Change | undefined {
   const [first, last] = parseWorkers(declared);
   const [pinnedFirst, pinnedLast] = parseWorkers(pinned);
-  return first <= pinnedFirst && last >= pinnedLast ? { wider: declared } : "narrower";
+  if (first <= pinnedFirst && last >= pinnedLast) return { wider: declared };
+  return first >= pinnedFirst && last <= pinnedLast ? "narrower" : undefined;
 }
 
 /** A preset and its fields written out are one layout. Naming a preset also names its epoch and tick. */

@@ -1,13 +1,13 @@
 import type { HapaxError } from "../../../errors.js";
 import { closedError } from "../../../waiting/failures.js";
-import type { Patience } from "../../../waiting/patience.js";
-import type { Call, Line } from "../../../waiting/queue.js";
+import type { Call, CallQueue } from "../../../waiting/queue.js";
+import type { Runtime } from "../../../waiting/runtime.js";
 import { drain, type Form, type Run } from "../../run.js";
 import { checkCount } from "../calls.js";
 import type { Ticker } from "./ticker.js";
 
 /** Whoever keeps a dispenser in windows. */
-export interface Keeper {
+export interface WindowKeeper {
   /** Looks after the window before a tick is chosen. Gives false if a call that can wait should do so. */
   tend(localMs: number, canWait: boolean): boolean;
   /** The window is spent, or there is none yet. Gives the error for a call that cannot wait. */
@@ -21,23 +21,23 @@ const FROZEN_READINGS = 100_000;
 export class Dispenser {
   /** Undefined until there is a window. */
   ticker: Ticker | undefined;
-  readonly #patience: Patience;
-  readonly #line: Line;
-  readonly #keeper: Keeper;
+  readonly #runtime: Runtime;
+  readonly #queue: CallQueue;
+  readonly #keeper: WindowKeeper;
   #isPacing = false;
   #frozenAt: number | undefined;
 
-  constructor(patience: Patience, line: Line, keeper: Keeper) {
-    this.#patience = patience;
-    this.#line = line;
+  constructor(runtime: Runtime, queue: CallQueue, keeper: WindowKeeper) {
+    this.#runtime = runtime;
+    this.#queue = queue;
     this.#keeper = keeper;
   }
 
   /** A run that holds the next ID. */
   runSync(): Run {
     const { ticker } = this;
-    const localMs = this.#patience.environment.now();
-    if (ticker !== undefined && localMs < ticker.freshUntil && ticker.run.left > 0 && !this.#line.isClosed)
+    const localMs = this.#runtime.environment.now();
+    if (ticker !== undefined && localMs < ticker.freshUntil && ticker.run.left > 0 && !this.#queue.isClosed)
       return ticker.run;
     return this.#advanceSync(localMs);
   }
@@ -45,8 +45,8 @@ export class Dispenser {
   /** A run that holds the next ID, or undefined if the caller must wait its turn with `next`. */
   runAtOnce(): Run | undefined {
     const { ticker } = this;
-    if (ticker === undefined || this.#line.length > 0 || this.#line.isClosed) return undefined;
-    const localMs = this.#patience.environment.now();
+    if (ticker === undefined || this.#queue.length > 0 || this.#queue.isClosed) return undefined;
+    const localMs = this.#runtime.environment.now();
     return localMs < ticker.freshUntil && ticker.run.left > 0 ? ticker.run : undefined;
   }
 
@@ -55,7 +55,7 @@ export class Dispenser {
       const run = this.#advance();
       return run && form(run);
     };
-    return this.#line.wait(1, attempt, call);
+    return this.#queue.wait(1, attempt, call);
   }
 
   async take<Id>(count: number, form: Form<Id>, call?: Call): Promise<Id[]> {
@@ -69,23 +69,23 @@ export class Dispenser {
       }
       return ids;
     };
-    return this.#line.wait(count, attempt, call);
+    return this.#queue.wait(count, attempt, call);
   }
 
   async ready(call?: Call): Promise<void> {
     const attempt = (): true | undefined => {
-      const localMs = this.#patience.environment.now();
+      const localMs = this.#runtime.environment.now();
       const isTended = this.#keeper.tend(localMs, true);
       const { ticker } = this;
       return (isTended && ticker && (ticker.tick < ticker.window.ceiling || ticker.run.left > 0)) || undefined;
     };
-    await this.#line.wait(0, attempt, call);
+    await this.#queue.wait(0, attempt, call);
   }
 
   #advanceSync(localMs: number): Run {
-    if (!this.#line.isClosed) this.#keeper.tend(localMs, false);
+    if (!this.#queue.isClosed) this.#keeper.tend(localMs, false);
     // An event listener may have closed it just now.
-    if (this.#line.isClosed) throw closedError();
+    if (this.#queue.isClosed) throw closedError();
     const { ticker } = this;
     let outcome = ticker?.advance(localMs);
     if (ticker && outcome === "paced") {
@@ -93,13 +93,13 @@ export class Dispenser {
       outcome = ticker.advance(localMs);
     }
     if (!ticker || outcome !== "ready") throw this.#keeper.runDry(false);
-    // On a serverless host only a call that can wait renews, so the next such call must not take this tick unasked.
-    if (this.#patience.turns && ticker.isOnSpare(localMs)) ticker.freshUntil = Number.NEGATIVE_INFINITY;
+    // The next call that can wait may be the one to renew, so it must not take this tick unasked.
+    if (ticker.isOnSpare(localMs)) ticker.freshUntil = Number.NEGATIVE_INFINITY;
     return ticker.run;
   }
 
   #advance(): Run | undefined {
-    const { environment } = this.#patience;
+    const { environment } = this.#runtime;
     const localMs = environment.now();
     if (!this.#keeper.tend(localMs, true) || !this.ticker) return undefined;
     const { ticker } = this;
@@ -115,7 +115,7 @@ export class Dispenser {
   }
 
   #block(ticker: Ticker): void {
-    const { environment } = this.#patience;
+    const { environment } = this.#runtime;
     let last = environment.monotonic();
     for (let equalReadings = 0; last !== this.#frozenAt && ticker.paceMs() > 0; ) {
       const reading = environment.monotonic();
@@ -129,7 +129,7 @@ export class Dispenser {
   #yield(ticker: Ticker): void {
     if (this.#isPacing) return;
     this.#isPacing = true;
-    const { environment, timeoutMs } = this.#patience;
+    const { environment, timeoutMs } = this.#runtime;
     const { tick } = ticker;
     const before = environment.monotonic();
     const paceMs = ticker.paceMs();
@@ -139,7 +139,7 @@ export class Dispenser {
       this.#isPacing = false;
       if (environment.monotonic() === before) this.#frozenAt = before;
       if (ticker.tick === tick && waitMs === paceMs) ticker.endPace();
-      this.#line.move();
+      this.#queue.move();
     };
     environment.after(waitMs, resume, false);
   }

@@ -1,19 +1,17 @@
 import { encodeExtras, type Layout } from "../../../formats/layout.js";
-import { isoTime } from "../../../formats/time.js";
 import { invalidOption } from "../../../options.js";
 import type { Block } from "../../../records/block.js";
-import type { Context } from "../../../records/context.js";
+import { readClock } from "../../../records/clock.js";
 import { mismatch } from "../../../records/definition.js";
-import { Pin } from "../../../records/definition-cache.js";
+import { DefinitionCache } from "../../../records/definition-cache.js";
 import { show } from "../../../text.js";
 import { closedError } from "../../../waiting/failures.js";
 import { Pending } from "../../../waiting/pending.js";
 import type { Call } from "../../../waiting/queue.js";
 import type { Run } from "../../run.js";
-import { Guess } from "../guess.js";
+import type { Context } from "../context.js";
 import type { Batch, Issuer, Status } from "../kind.js";
 import { backfill } from "./backfill.js";
-import { readClock } from "./clock.js";
 import {
   checkLikelyEpoch,
   declareSnowflake,
@@ -36,35 +34,30 @@ import { type Tuning, Windows } from "./windows.js";
 
 /** A named snowflake: its declarations, and the windows that they share. */
 export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
-  readonly pin: Pin<SnowflakeDefinition>;
+  readonly cache: DefinitionCache<SnowflakeDefinition>;
   readonly #context: Context;
   readonly #windows: Windows;
   readonly #shared: Shared;
   readonly #backfills = new Pending();
   #isClosed = false;
-  readonly #guess: Guess<SnowflakeDefinition>;
   /** As they were declared, until the definition has accepted them. */
   #fields: Tuning["fields"];
 
   constructor(name: string, context: Context) {
     this.#context = context;
-    this.pin = new Pin(name, snowflakeRules, context);
-    this.#windows = new Windows(this.pin, context);
+    this.cache = new DefinitionCache(name, snowflakeRules, context.records, context.creation);
+    this.#windows = new Windows(this.cache, context);
     this.#shared = {
       name,
       dispenser: this.#windows.dispenser,
       shape: () => this.shape(),
       backfill: (job) =>
-        this.#isClosed ? Promise.reject(closedError()) : this.#backfills.add(backfill(this.pin, context, job)),
+        this.#isClosed ? Promise.reject(closedError()) : this.#backfills.add(backfill(this.cache, context, job)),
     };
-    this.#guess = new Guess(this.pin, snowflakeRules, context, "layout", (definition) => {
-      const { text, epochMs, tickMs } = layoutOf(definition);
-      return `the layout ${text}, the epoch ${isoTime(epochMs)} and ticks of ${tickMs} ms`;
-    });
   }
 
   get integers(): Dispenser | undefined {
-    return this.pin.definition?.perCall ? undefined : this.#windows.dispenser;
+    return this.cache.definition?.perCall ? undefined : this.#windows.dispenser;
   }
 
   declare(options: SnowflakeOptions): Snowflake<unknown> {
@@ -90,7 +83,7 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
     if (declared.layout !== undefined) fits(declared);
     if (fields) this.#checkSameFields(fields);
     const own = fields && { fields: { ...fields } };
-    const standing = this.pin.declare({
+    const standing = this.cache.declare({
       declared,
       others: [as, tuning, Object.entries(fields ?? {}).map(String)],
       fits,
@@ -106,8 +99,9 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
 
   /** As far as it is known without waiting for the store. */
   shape(): Shape {
-    const layout = this.#windows.dispenser.ticker?.layout ?? layoutOf(this.#guess.definition);
-    return { layout, extraBits: encodeExtras(layout, this.#fieldsSoFar()), perCall: this.pin.definition?.perCall };
+    const layout =
+      this.#windows.dispenser.ticker?.layout ?? layoutOf(this.cache.known(() => ["layout", "epoch", "tickMs"]));
+    return { layout, extraBits: encodeExtras(layout, this.#fieldsSoFar()), perCall: this.cache.definition?.perCall };
   }
 
   ready(call?: Call): Promise<void> {
@@ -133,7 +127,7 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
 
   async draw(_count: number, { fields }: { fields?: FieldValues }, call?: Call): Promise<Batch> {
     const { layout, perCall } = this.shape();
-    const offset = offsetsFor(this.pin.name, layout, perCall)(fields);
+    const offset = offsetsFor(this.cache.name, layout, perCall)(fields);
     const cut = (run: Run, limit: number): Block => {
       run.offset = offset;
       return run.cut(limit);
@@ -142,19 +136,19 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
   }
 
   #fieldsSoFar(): Tuning["fields"] {
-    return this.pin.definition ? this.#windows.tuning.fields : this.#fields;
+    return this.cache.definition ? this.#windows.tuning.fields : this.#fields;
   }
 
   async #checkNew(declared: Partial<SnowflakeDefinition>, layout: Layout): Promise<void> {
     checkLikelyEpoch(declared.epoch);
     // Before the layout is blamed, the store is asked whether the local clock is wrong.
     if (!holdsTime(layout, this.#context.environment.now()))
-      checkLifetime(layout, (await readClock(this.#context)).nowMs);
+      checkLifetime(layout, (await readClock(this.#context.records)).nowMs);
   }
 
   /** One name on one instance holds one worker, and so one value of each extra field. */
   #checkSameFields(fields: NonNullable<Tuning["fields"]>): void {
-    const { name, definition } = this.pin;
+    const { name, definition } = this.cache;
     const held = this.#fieldsSoFar();
     if (definition) encodeExtras(layoutOf(definition), fields);
     else if (!held) return;

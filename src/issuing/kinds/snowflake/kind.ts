@@ -2,12 +2,11 @@ import { endOfLayout, fieldValue, tickAt, timeOfTick } from "../../../formats/la
 import { decodeSnowflake } from "../../../formats/snowflake.js";
 import { isoTime, type TimeInput, toUnixMs } from "../../../formats/time.js";
 import { invalidOption } from "../../../options.js";
-import type { Context } from "../../../records/context.js";
-import { Pin } from "../../../records/definition-cache.js";
+import { readClock } from "../../../records/clock.js";
+import { DefinitionCache } from "../../../records/definition-cache.js";
 import { keys } from "../../../records/record.js";
-import { retrying } from "../../../waiting/retry.js";
+import type { Records } from "../../../records/records.js";
 import type { Kind } from "../kind.js";
-import { readClock } from "./clock.js";
 import { layoutOf, parseWorkers, SNOWFLAKE_OPTIONS, type SnowflakeDefinition, snowflakeRules } from "./definition.js";
 import { SnowflakeIssuer } from "./issuer.js";
 import { runningOut } from "./lifetime.js";
@@ -57,12 +56,12 @@ export const snowflake: Kind<SnowflakeDefinition> = {
     return { held, floor: floor === undefined ? undefined : timeOf(floor), endsAt, warning: runningOut(layout, nowMs) };
   },
 
-  async raise(context, name, definition, { to, above }) {
+  async raise(records, name, definition, { to, above }) {
     const floorMs =
       above === undefined
         ? toUnixMs("The floor", to as TimeInput)
         : decodeSnowflake(layoutOf(definition), above).unixMs;
-    const floor = isoTime(await retrying(context, undefined, () => raiseFloor(context, name, floorMs)));
+    const floor = isoTime(await records.run(() => raiseFloor(records, name, floorMs)));
     return {
       floor,
       message: `A process that starts using ${name} from now on gives only IDs with a time after ${floor}.`,
@@ -71,11 +70,11 @@ export const snowflake: Kind<SnowflakeDefinition> = {
 };
 
 /** Gives the time of the stored floor, or undefined after a lost race. */
-async function raiseFloor(context: Context, name: string, floorMs: number): Promise<number | undefined> {
-  const found = await new Pin(name, snowflakeRules, { ...context, autoCreate: false }).load();
+async function raiseFloor(records: Records, name: string, floorMs: number): Promise<number | undefined> {
+  const found = await new DefinitionCache(name, snowflakeRules, records, "built-in").load();
   const layout = layoutOf(found.data.definition);
   const refuse = (fix: string): Error => invalidOption("The floor", isoTime(floorMs), fix);
-  if (floorMs > (await readClock(context)).nowMs + MAX_FLOOR_LEAD_MS) {
+  if (floorMs > (await readClock(records)).nowMs + MAX_FLOOR_LEAD_MS) {
     throw refuse(
       "that is over a day ahead, and every process would keep its worker number until then. Give an earlier time.",
     );
@@ -86,6 +85,6 @@ async function raiseFloor(context: Context, name: string, floorMs: number): Prom
     throw refuse(`give a time that the layout holds, ${span}.`);
   }
   const floor = Math.max(tick, Number(found.data.floor ?? -1));
-  const raised = await context.records.swap(keys.definition(name), found, { ...found.data, floor: BigInt(floor) });
+  const raised = await records.swap(keys.definition(name), found, { ...found.data, floor: BigInt(floor) });
   return raised && timeOfTick(layout, floor);
 }

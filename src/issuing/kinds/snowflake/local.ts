@@ -2,8 +2,10 @@ import { warn } from "../../../events.js";
 import { encodeExtras, encodeWorker, type Layout, resolveLayout, workerCount } from "../../../formats/layout.js";
 import { checkOptionNames, toInteger } from "../../../options.js";
 import { show } from "../../../text.js";
+import { backgroundScheduler } from "../../../waiting/background.js";
 import { systemEnvironment } from "../../../waiting/environment.js";
-import { Line } from "../../../waiting/queue.js";
+import { CallQueue } from "../../../waiting/queue.js";
+import { runtimeOn } from "../../../waiting/runtime.js";
 import type { IdTypes } from "../calls.js";
 import { Dispenser } from "./dispenser.js";
 import {
@@ -24,13 +26,13 @@ export interface LocalSnowflakeOptions<As extends SnowflakeAs = SnowflakeAs> ext
 
 /** Its one window is all of time, on the user's word that the worker is this thread's alone. */
 function localDispenser(layout: Layout, worker: number, extraBits: bigint): Dispenser {
-  const patience = { environment: systemEnvironment, timeoutMs: 5000 };
+  const runtime = runtimeOn(backgroundScheduler(systemEnvironment), 5000, () => {});
   const workerBits = encodeWorker(layout, worker, extraBits);
   const end = Number.POSITIVE_INFINITY;
   const ticker = new Ticker(layout, { worker, workerBits, start: 0, ceiling: end, clockLimit: end }, systemEnvironment);
   let hasWarned = false;
   // Its calls wait only to pace a burst, and so have no deadline.
-  const dispenser = new Dispenser(patience, new Line(patience, () => undefined), {
+  const dispenser = new Dispenser(runtime, new CallQueue(runtime, () => undefined), {
     tend(localMs) {
       if (ticker.tick < 0) checkLifetime(layout, localMs);
       const warning = hasWarned ? undefined : runningOut(layout, localMs);
@@ -44,8 +46,8 @@ function localDispenser(layout: Layout, worker: number, extraBits: bigint): Disp
   return dispenser;
 }
 
-/** Makes views of one state. Those that 0.1.0 made cannot be rewound. */
-type View = ((as: SnowflakeAs | undefined, shape: Shape) => Snowflake<unknown>) & { rewind?(): void };
+/** Makes views of one state. */
+type View = ((as: SnowflakeAs | undefined, shape: Shape) => Snowflake<unknown>) & { rewind(): void };
 
 /** They are on globalThis so that every copy of this package finds them. */
 function sharedStates(): Map<string, View> {
@@ -57,7 +59,7 @@ function sharedStates(): Map<string, View> {
 
 /** For `hapax-id/testing` alone, since IDs can then repeat. */
 export function rewindLocalSnowflakes(): void {
-  for (const view of sharedStates().values()) view.rewind?.();
+  for (const view of sharedStates().values()) view.rewind();
 }
 
 /** A lead that a burst explains is left, or a reset between two quick tests would repeat an ID. */
@@ -92,8 +94,9 @@ export function localSnowflake<As extends SnowflakeAs = "string">(
   let view = states.get(key);
   if (!view) {
     const dispenser = localDispenser(layout, worker, extraBits);
-    view = (as, shape) => snowflakeGenerator({ name: "local", dispenser, shape: () => shape }, as);
-    view.rewind = () => rewind(dispenser);
+    const viewOf = (as: SnowflakeAs | undefined, shape: Shape): Snowflake<unknown> =>
+      snowflakeGenerator({ name: "local", dispenser, shape: () => shape }, as);
+    view = Object.assign(viewOf, { rewind: () => rewind(dispenser) });
     states.set(key, view);
   }
   return view(options.as, { layout, extraBits }) as Snowflake<IdTypes[As]>;

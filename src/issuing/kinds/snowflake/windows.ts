@@ -1,16 +1,17 @@
 import type { HapaxError } from "../../../errors.js";
 import { encodeExtras, endOfLayout, type Layout } from "../../../formats/layout.js";
 import type { BigInput } from "../../../options.js";
-import type { Context } from "../../../records/context.js";
-import type { Pin } from "../../../records/definition-cache.js";
-import { AFTER_LOST_WRITES } from "../../../records/record.js";
-import type { Outcome } from "../../../waiting/pacer.js";
-import { Supply } from "../../../waiting/refill.js";
+import { readClock } from "../../../records/clock.js";
+import type { DefinitionCache } from "../../../records/definition-cache.js";
+import { Guard } from "../../../records/guard.js";
+import { Grace } from "../../../waiting/grace.js";
+import { Refill } from "../../../waiting/refill.js";
 import { tryOnce } from "../../../waiting/retry.js";
+import type { Outcome } from "../../../waiting/scheduler.js";
 import { Health } from "../../health.js";
+import type { Context } from "../context.js";
 import type { Status } from "../kind.js";
 import { Claim, type Reach } from "./claim.js";
-import { readClock } from "./clock.js";
 import { layoutOf, parseWorkers, type SnowflakeDefinition } from "./definition.js";
 import { Dispenser } from "./dispenser.js";
 import { runningOut } from "./lifetime.js";
@@ -29,56 +30,56 @@ export interface Tuning {
 export class Windows {
   readonly dispenser: Dispenser;
   tuning: Tuning = { aheadMs: 10_000, spareMs: 5000, maxLagMs: Number.POSITIVE_INFINITY };
-  readonly #pin: Pin<SnowflakeDefinition>;
+  readonly #cache: DefinitionCache<SnowflakeDefinition>;
   readonly #context: Context;
-  readonly #supply: Supply;
+  readonly #refill: Refill;
   readonly #health: Health;
   readonly #claim: Claim;
   readonly #renewal: Renewal;
+  readonly #grace: Grace;
   #isSkewed = false;
 
-  constructor(pin: Pin<SnowflakeDefinition>, context: Context) {
-    this.#pin = pin;
+  constructor(cache: DefinitionCache<SnowflakeDefinition>, context: Context) {
+    this.#cache = cache;
     this.#context = context;
-    this.#supply = new Supply(pin.name, context, {
+    this.#refill = new Refill(cache.name, context, {
       reserve: () => this.#reserve(),
       wantsMore: () => this.#wantsMore(),
       settle: () => this.#settle(),
       // A renewal cannot wait behind a burst of starts.
-      gate: () => (this.dispenser.ticker ? undefined : context.gate),
+      semaphore: () => (this.dispenser.ticker ? undefined : context.semaphore),
     });
-    this.#health = new Health(pin.name, context.report, this.#supply);
-    this.#claim = new Claim(pin.name, context, () => pin.confirm());
+    this.#health = new Health(cache.name, context.report, this.#refill);
+    this.#claim = new Claim(new Guard(cache), context);
     this.#renewal = new Renewal(context);
-    this.dispenser = new Dispenser(context, this.#supply.line, this);
+    this.#grace = new Grace(context, this.#refill.queue);
+    this.dispenser = new Dispenser(context, this.#refill.queue, this);
   }
 
   tend(localMs: number, canWait: boolean): boolean {
     const { ticker } = this.dispenser;
     if (ticker && !this.#renewal.isOverdue(ticker, localMs)) return true;
-    const supply = this.#supply;
-    supply.refill();
+    const refill = this.#refill;
+    refill.start();
     if (!ticker) return false;
     const isOnSpare = ticker.isOnSpare(localMs);
-    // On a serverless host only a call that waits can renew, so each has a grace of its own.
-    if (this.#context.turns && supply.line.length === 0) this.#renewal.endGrace(false);
-    if (canWait && !supply.isKnownDown && this.#renewal.isInGrace(isOnSpare, () => supply.line.serve())) return false;
+    if (canWait && !refill.isKnownDown && this.#grace.holds(isOnSpare)) return false;
     if (isOnSpare) this.#reportOnSpare();
     return true;
   }
 
   runDry(canWait: boolean): HapaxError | undefined {
-    if (canWait) return this.#supply.refill();
-    this.#supply.refillForLater();
-    const other = this.#context.turns ? "await ready() first" : "let the event loop run between calls";
-    const fix = `Use next(), which waits for more, or ${other}.`;
+    if (canWait) return this.#refill.start();
+    this.#refill.startForLater();
+    const fix = "Use next(), which waits for more, or await ready() first.";
     return this.#health.emptyError(this.dispenser.ticker !== undefined, fix);
   }
 
   status(): Status {
     const { ticker } = this.dispenser;
-    const { line, failure } = this.#supply;
-    if (!ticker || line.isClosed) return { ...this.#health.condition(false, failure?.code === "EXHAUSTED"), inHand: 0 };
+    const { queue, failure } = this.#refill;
+    if (!ticker || queue.isClosed)
+      return { ...this.#health.condition(false, failure?.code === "EXHAUSTED"), inHand: 0 };
     const localMs = this.#context.environment.now();
     const { layout, window } = ticker;
     const inHand = ticker.inHand(localMs);
@@ -90,35 +91,31 @@ export class Windows {
 
   /** Nothing is issued by the time the worker is released. */
   async close(): Promise<void> {
-    await this.#supply.close();
+    await this.#refill.close();
     this.#renewal.stop();
+    this.#grace.end(false);
     const { ticker } = this.dispenser;
     if (ticker) await tryOnce(this.#context, () => this.#claim.release(ticker.tick));
   }
 
   #wantsMore(): boolean {
     const { ticker } = this.dispenser;
-    if (!ticker) return this.#supply.line.length > 0;
-    const isAwaited = this.#renewal.isAwaited || ticker.tick >= ticker.window.ceiling;
-    return isAwaited || this.#supply.failure !== undefined || this.#claim.mustTake;
+    if (!ticker) return this.#refill.queue.length > 0;
+    const isAwaited = this.#grace.isRunning || ticker.tick >= ticker.window.ceiling;
+    return isAwaited || this.#refill.failure !== undefined || this.#claim.mustTake;
   }
 
   async #reserve(): Promise<Outcome> {
     const { ticker } = this.dispenser;
     if (ticker && !this.#claim.mustTake) {
-      await this.#pin.current();
+      await this.#cache.current();
       const reach = await this.#reach(ticker.layout);
-      const window = await this.#claim.renew(reach, async (worker) => {
-        await this.#pin.load();
-        this.#health.report(
-          "store-rewound",
-          `found that the store has lost writes for its worker ${worker}. ${AFTER_LOST_WRITES}`,
-        );
-      });
-      if (window) return this.#use(window, reach, false);
+      const window = await this.#claim.renew(reach, ticker.window);
+      if (window) return this.#use(window, reach, window.start !== ticker.window.start);
     }
-    if (this.#supply.isStopped) return "nothing-to-do";
-    const { definition, floor = -1 } = (await this.#pin.load()).data;
+    if (this.#refill.isStopped) return "nothing-to-do";
+    const { floor = -1 } = (await this.#cache.load()).data;
+    const definition = this.#cache.definition as SnowflakeDefinition;
     const layout = ticker?.layout ?? layoutOf(definition);
     const [first, last] = parseWorkers(definition.workers);
     const among = { first, last, extraBits: encodeExtras(layout, this.tuning.fields) };
@@ -130,13 +127,13 @@ export class Windows {
   #settle(): void {
     const { ticker } = this.dispenser;
     const localMs = this.#context.environment.now();
-    this.#renewal.endGrace(ticker !== undefined && this.#renewal.isOverdue(ticker, localMs));
-    if (!this.#supply.failure) this.#health.recover();
+    this.#grace.end(ticker !== undefined && this.#renewal.isOverdue(ticker, localMs));
+    if (!this.#refill.failure) this.#health.recover();
     else if (ticker?.isOnSpare(localMs)) this.#reportOnSpare();
   }
 
   async #reach(layout: Layout): Promise<Reach & { offsetMs: number }> {
-    const reading = await readClock(this.#context);
+    const reading = await readClock(this.#context.records);
     const { offsetMs } = reading;
     if (offsetMs !== 0 && !this.#isSkewed) {
       const side = offsetMs > 0 ? "behind" : "ahead of";
@@ -162,7 +159,7 @@ export class Windows {
     ticker.use(window, isNew);
     ticker.offsetMs = offsetMs;
     ticker.maxLagMs = this.tuning.maxLagMs;
-    this.#renewal.schedule(ticker, ahead, () => this.#supply.refill());
+    this.#renewal.schedule(ticker, ahead, () => this.#refill.start());
     this.#health.warnOfEnd(runningOut(layout, nowMs));
     return "granted";
   }

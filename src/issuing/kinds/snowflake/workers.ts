@@ -1,7 +1,7 @@
 // Which worker to try. Nothing here decides uniqueness: a wrong choice only loses a swap.
 import { encodeWorker, type Layout } from "../../../formats/layout.js";
-import type { Context } from "../../../records/context.js";
 import { type Json, keys, readBigInt, readText, type Stored } from "../../../records/record.js";
+import type { Context } from "../context.js";
 
 export interface WorkerRecord {
   /** No tick above this has been reserved. */

@@ -1,16 +1,16 @@
 import { HapaxError } from "../../../errors.js";
 import { invalidOption } from "../../../options.js";
-import type { Context } from "../../../records/context.js";
 import { checkStanding, type Standing } from "../../../records/declarations.js";
 import { NEW_NAME_WARNING } from "../../../records/definition.js";
-import { Pin } from "../../../records/definition-cache.js";
+import { DefinitionCache } from "../../../records/definition-cache.js";
 import { keys } from "../../../records/record.js";
 import { show } from "../../../text.js";
 import type { Call } from "../../../waiting/queue.js";
 import { type CallOptions, readCall } from "../calls.js";
+import type { Context } from "../context.js";
 import { batchOf, numberForm } from "../counting/common.js";
-import { Family } from "../counting/family.js";
-import type { Numbers } from "../counting/numbers.js";
+import type { Count } from "../counting/count.js";
+import { CountPool } from "../counting/pool.js";
 import type { Batch, Issuer, Status } from "../kind.js";
 import {
   MAX_KEY_LENGTH,
@@ -33,27 +33,27 @@ export interface Versions<Id = string> {
 
 /** Each section is a strict sequence, so what rises for the section rises for each of its keys. */
 export class VersionsIssuer implements Issuer<VersionsDefinition> {
-  readonly pin: Pin<VersionsDefinition>;
-  readonly #family: Family<VersionsDefinition>;
-  readonly #sections: Numbers[] = [];
+  readonly cache: DefinitionCache<VersionsDefinition>;
+  readonly #pool: CountPool<VersionsDefinition>;
+  readonly #sections: Count[] = [];
 
   constructor(name: string, context: Context) {
-    this.pin = new Pin(name, versionsRules, context);
-    this.#family = new Family(this.pin, context, {
-      plan: () => ({ bounds: { start: 1n, step: 1n, max: MAX_VERSION }, order: "strict", blockLimit: 0 }),
+    this.cache = new DefinitionCache(name, versionsRules, context.records, context.creation);
+    this.#pool = new CountPool(this.cache, context, {
+      settings: () => ({ bounds: { start: 1n, step: 1n, max: MAX_VERSION }, order: "strict", blockLimit: 0 }),
       exhausted: () => new HapaxError("EXHAUSTED", `${show(name)} has reached ${MAX_VERSION}. ${NEW_NAME_WARNING}.`),
     });
   }
 
   declare({ sections, as }: VersionsOptions): Versions<unknown> {
-    const { name } = this.pin;
-    const standing = this.pin.declare({ declared: { sections } });
+    const { name } = this.cache;
+    const standing = this.cache.declare({ declared: { sections } });
     const form = numberForm(as);
     const begin = (given: CallOptions | undefined): Call | undefined => {
       checkStanding(standing);
       return given === undefined ? undefined : { signal: readCall(name, [], given).signal };
     };
-    const next = (section: Numbers, call: Call | undefined): Promise<unknown> => section.next(form, call);
+    const next = (section: Count, call: Call | undefined): Promise<unknown> => section.next(form, call);
     return {
       kind: "versions",
       name,
@@ -72,15 +72,15 @@ export class VersionsIssuer implements Issuer<VersionsDefinition> {
   }
 
   ready(call?: Call): Promise<void> {
-    return this.#family.ready(call);
+    return this.#pool.ready(call);
   }
 
   status(): Status {
-    return this.#family.condition();
+    return this.#pool.condition();
   }
 
   close(): Promise<void> {
-    return this.#family.close();
+    return this.#pool.close();
   }
 
   async draw(count: number, { key }: { key?: unknown }, call?: Call): Promise<Batch> {
@@ -91,15 +91,15 @@ export class VersionsIssuer implements Issuer<VersionsDefinition> {
     key: unknown,
     call: Call | undefined,
     standing: Standing,
-    job: (section: Numbers, call: Call | undefined) => Promise<Result>,
+    job: (section: Count, call: Call | undefined) => Promise<Result>,
   ): Promise<Result> {
     if (typeof key !== "string" || key.length === 0 || key.length > MAX_KEY_LENGTH) {
       throw invalidOption("The key", key, `give text of 1 to ${MAX_KEY_LENGTH} characters.`);
     }
-    return this.#family.withDefinition(call, ({ sections }, rest) => {
+    return this.#pool.withDefinition(call, ({ sections }, rest) => {
       checkStanding(standing);
       const section = sectionOf(key, sections);
-      this.#sections[section] ??= this.#family.keep(keys.section(this.pin.name, section));
+      this.#sections[section] ??= this.#pool.keep(keys.section(this.cache.name, section));
       return job(this.#sections[section], rest);
     });
   }

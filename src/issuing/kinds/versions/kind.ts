@@ -1,7 +1,6 @@
 import { invalidOption } from "../../../options.js";
+import { raiseRecord } from "../../../records/count-record.js";
 import { keys } from "../../../records/record.js";
-import { raiseRecord } from "../../../records/record-source.js";
-import { retrying } from "../../../waiting/retry.js";
 import { floorOf } from "../counting/common.js";
 import type { Kind } from "../kind.js";
 import { MAX_VERSION, VERSIONS_OPTIONS, type VersionsDefinition, versionsRules } from "./definition.js";
@@ -20,11 +19,11 @@ export const versions: Kind<VersionsDefinition> = {
     aim: (target) => ({ floor: floorOf(target) }),
   }),
 
-  async raise(context, name, { sections }, target) {
+  async raise(records, name, { sections }, target) {
     const floor = floorOf(target);
     if (floor < 1n || floor > MAX_VERSION) throw invalidOption("The floor", floor, `give 1 to ${MAX_VERSION}.`);
     const raiseSection = (_: unknown, section: number): Promise<bigint> =>
-      retrying(context, undefined, () => raiseRecord(context.records, keys.section(name, section), floor));
+      raiseRecord(records, keys.section(name, section), floor);
     await Promise.all(Array.from({ length: sections }, raiseSection));
     return { next: String(floor), message: `${name} goes on from ${floor} or above.` };
   },

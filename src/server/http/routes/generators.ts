@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isFormatName } from "../../../formats/names.js";
 import { KINDS, type Kind, kindNamed } from "../../../issuing/index.js";
-import { unknownGenerator } from "../../../records/definition-cache.js";
+import { unknownGenerator } from "../../../records/definition-record.js";
 import { asHapaxError } from "../../../waiting/failures.js";
 import { generatorSchema, shapeOf } from "../../definitions.js";
 import { describeFault } from "../../faults.js";
@@ -93,19 +93,19 @@ export const listRoute = route({
   },
   async answer({ service, grant, request }) {
     checkParameters(new URL(request.url).searchParams);
-    const { issuers, context } = service.registry;
+    const { issuers, records } = service.registry;
     const found = await service.surveys.get().catch(asHapaxError);
     const isDown = found instanceof Error;
     const standing = isDown ? undefined : await service.standing.get().catch(() => undefined);
     const names = [...(isDown ? issuers : found).keys()].filter((name) => grant.covers(name)).sort();
     const generators = names.map((name) => overviewOf(service, name, isDown ? found : found.get(name)));
-    const stores = context.records.links.map(({ role, isDown }) => ({ role, up: !isDown }));
+    const stores = records.clients.map(({ role, isDown }) => ({ role, up: !isDown }));
     return json({
       generators,
       stores,
       standing,
       create: grant.isAdmin ? "allowed" : service.access.hasAdminToken ? "needs-admin-token" : "off",
-      findings: context.records.findings,
+      findings: records.findings,
       error: isDown ? describeFault(found) : undefined,
     });
   },
@@ -129,7 +129,7 @@ export const readRoute = route({
       if (error.code !== "DEFINITION_MISMATCH") throw error;
     });
     const scope = searchParams.get("scope") ?? undefined;
-    const found = await registry.run({ signal: request.signal }, () => surveyOne(registry, name, scope));
+    const found = await registry.records.run(() => surveyOne(registry, name, scope), request.signal);
     return json(overviewOf(service, name, found));
   },
 });

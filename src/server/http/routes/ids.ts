@@ -24,7 +24,7 @@ async function find({ service, grant, subject, request }: Call<unknown>): Promis
 
 /** The library would refuse these too, but with a fix that is written in JavaScript. */
 function checkNothingMissing({ name, issuer, needs }: Served, particulars: Particulars): void {
-  const definition = issuer?.pin.definition;
+  const definition = issuer?.cache.definition;
   if (!definition) return;
   const missing = needs.find((spec) => particulars[spec.name] === undefined);
   if (missing === undefined) return;

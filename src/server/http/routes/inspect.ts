@@ -42,7 +42,7 @@ async function optionsOf({ service, grant, input: { format, generator } }: Call<
   const { registry, directory } = service;
   // The directory keeps unknown names from the store, and offers none that the token is not good for.
   await directory.find(generator);
-  const definition = registry.issuers.get(generator)?.pin.definition;
+  const definition = registry.issuers.get(generator)?.cache.definition;
   if (definition) return { as: subjectOfGenerator(generator, definition) };
   throw invalidOption("generator", generator, "it is a format. Give it as format.");
 }

@@ -2,7 +2,7 @@ import type { Block } from "../../../records/block.js";
 import { drain, type Form, Run } from "../../run.js";
 
 /** The blocks in hand, in the order that they came. The first is being issued, as a run. */
-export class Stock {
+export class BlockBuffer {
   readonly #run = new Run();
   /** The hot path may issue from the run until so many of it are used. It holds for one block, and no other. */
   #fastUntil = 0;
@@ -36,7 +36,7 @@ export class Stock {
     this.#added += block.count;
   }
 
-  /** The run, holding at least one number unless the stock is empty. */
+  /** The run, holding at least one number unless the buffer is empty. */
   current(): Run {
     const block = this.#run.left === 0 ? this.#queue[this.#head] : undefined;
     if (block) {

@@ -1,8 +1,8 @@
 import type { HapaxError } from "../errors.js";
 import type { CallOptions } from "../issuing/index.js";
-import type { Surroundings } from "../records/context.js";
-import type { Outcome } from "../waiting/pacer.js";
-import { Supply } from "../waiting/refill.js";
+import { Refill } from "../waiting/refill.js";
+import type { Runtime } from "../waiting/runtime.js";
+import type { Outcome } from "../waiting/scheduler.js";
 import type { Servers } from "./servers.js";
 
 /** Small enough that a slow layout can answer within a try's deadline. */
@@ -19,18 +19,18 @@ interface Call {
  * The calls for one name, and one key or set of parts. They share requests, one at a time. A request's shares are
  * fixed before it is sent and nothing is kept over, so a call gets only IDs that were issued after it began.
  */
-export class Queue {
+export class Batcher {
   readonly #name: string;
-  readonly #supply: Supply;
+  readonly #refill: Refill;
   readonly #servers: Servers;
   readonly #body: string | undefined;
   readonly #calls = new Set<Call>();
   /** How many calls may share a request. It falls only near the end of a generator. */
   #mostShares = MAX_REQUEST;
 
-  constructor(name: string, body: string | undefined, servers: Servers, surroundings: Surroundings) {
+  constructor(name: string, body: string | undefined, servers: Servers, runtime: Runtime) {
     this.#name = name;
-    this.#supply = new Supply(name, surroundings, { reserve: () => this.#send(), gate: () => surroundings.gate });
+    this.#refill = new Refill(name, runtime, { reserve: () => this.#send() });
     this.#servers = servers;
     this.#body = body;
   }
@@ -43,14 +43,14 @@ export class Queue {
     const call: Call = { count, ids: [] };
     const attempt = (): string[] | undefined => {
       if (call.refusal) throw call.refusal;
-      return call.ids.length === count ? call.ids : this.#supply.refill();
+      return call.ids.length === count ? call.ids : this.#refill.start();
     };
     this.#calls.add(call);
-    return this.#supply.line.wait(count, attempt, { signal }).finally(() => this.#calls.delete(call));
+    return this.#refill.queue.wait(count, attempt, { signal }).finally(() => this.#calls.delete(call));
   }
 
   close(): Promise<void> {
-    return this.#supply.close();
+    return this.#refill.close();
   }
 
   async #send(): Promise<Outcome> {
@@ -62,7 +62,7 @@ export class Queue {
       count += share;
       if (count === MAX_REQUEST || shares.length === this.#mostShares) break;
     }
-    if (count === 0 || this.#supply.line.length === 0) return "nothing-to-do";
+    if (count === 0 || this.#refill.queue.length === 0) return "nothing-to-do";
     const parse = ({ ids }: Record<string, unknown>): string[] | undefined =>
       Array.isArray(ids) && ids.length === count && ids.every((id) => typeof id === "string") ? ids : undefined;
     try {

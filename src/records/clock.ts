@@ -1,5 +1,5 @@
-import type { Context } from "../../../records/context.js";
-import { asHapaxError } from "../../../waiting/failures.js";
+import { asHapaxError } from "../waiting/failures.js";
+import type { Records } from "./records.js";
 
 export const MAX_SKEW_MS = 2000;
 
@@ -13,7 +13,8 @@ export interface ClockReading {
  * The time to reserve by: the local clock's, unless the store's lies well outside the local readings from before and
  * after the call. A pause during the call is no skew.
  */
-export async function readClock({ records, environment }: Context): Promise<ClockReading> {
+export async function readClock(records: Records): Promise<ClockReading> {
+  const { environment } = records.runtime;
   const before = environment.now();
   const storeMs = Math.floor(await records.now());
   const after = environment.now();

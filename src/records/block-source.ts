@@ -17,7 +17,7 @@ export interface Ask {
 export type Reservation = Block[] | "lost-race" | "run-out";
 
 /** Where blocks come from: a record in the store, or a database's own counter. */
-export interface Source {
+export interface BlockSource {
   reserve(bounds: Bounds, ask: Ask): Promise<Reservation>;
   /** `unused` numbers at the end of what was reserved have not been issued, and never will be. Only a record can. */
   giveBack?(unused: number): Promise<unknown>;
