@@ -9,13 +9,11 @@ import { ClientKeeper, TLS_WAYS } from "./mongodb/client.js";
 import { readRisks } from "./mongodb/findings.js";
 import { acceptedChanges, acceptsRisk, judgeRisks, type RiskOption } from "./shared/durability.js";
 import { tlsFault } from "./shared/faults.js";
-import { takeAll } from "./shared/parameters.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { redactError } from "./shared/redact.js";
 import { mayBeRestoring } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
-import { agreed, refuseNearMisses } from "./shared/slips.js";
-import { formatEndpoint, invalidUrl, parseStoreUrl } from "./shared/url.js";
+import { agreed, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "./shared/url.js";
 
 const COLLECTION = "hapax_records";
 const PAGE_SIZE = 1000;
@@ -40,19 +38,18 @@ export function mongodbStore(
 ): Store {
   checkOptionNames("mongodbStore", options, ["prefix", "acceptRisk"]);
   const { url, ...driverOptions } = typeof target === "object" && target !== null ? target : { url: target };
-  const { scheme, endpoints, query, path } = parseStoreUrl(url, ["mongodb", "mongodb+srv"], 27017);
+  const { scheme, hosts, query, path } = parseStoreUrl(url, ["mongodb", "mongodb+srv"]);
   const root = keyPrefix(options.prefix, query);
   const acceptRisk = acceptsRisk(options.acceptRisk, query);
   // They choose among secondaries, and the driver refuses them beside the primary, from which Hapax always reads.
-  takeAll(query, "readpreference", "readpreferencetags", "maxstalenessseconds");
+  for (const name of [...query.keys()])
+    if (/^(readPreference(Tags)?|maxStalenessSeconds)$/i.test(name)) query.delete(name);
   const database = path || "hapax";
   if (database === "local") throw invalidUrl(url, "MongoDB does not replicate the database local. Name another.");
   // DNS gives the ports of an SRV name.
-  const servers = scheme === "mongodb" ? endpoints.map(formatEndpoint).sort().join(",") : endpoints[0].host;
+  const servers = scheme === "mongodb" ? formatEndpoints(toEndpoints(hosts, { port: 27017 })) : String(hosts[0]?.host);
   const location = locationOf(`${scheme}://${servers}/${database}, collection ${COLLECTION}`, root);
   const given: [string, unknown][] = [...query, ...Object.entries(driverOptions)];
-  refuseNearMisses("The MongoDB URL", query.keys(), ["prefix", "acceptRisk"]);
-  refuseNearMisses("The object for the package mongodb", Object.keys(driverOptions), ["prefix", "acceptRisk"], []);
   // The driver takes this option, but only as the default of a call that names no database.
   agreed("The database", database, ...given.filter(([name]) => /^dbName$/i.test(name)).map(([, value]) => value));
   const isGiven = (option: string): boolean => given.some(([name]) => name.toLowerCase() === option.toLowerCase());

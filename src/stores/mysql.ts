@@ -11,7 +11,7 @@ import { acceptedChanges, failoverFindings, type RiskOption } from "./shared/dur
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { isMissingRight, mayBeRestoring } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
-import { agreed } from "./shared/slips.js";
+import { agreed } from "./shared/url.js";
 
 export { type MysqlMaxIdOptions, mysqlMaxIdCounter } from "./counters/mysql-max-id.js";
 export { type MysqlTicketOptions, mysqlTicketCounter } from "./counters/mysql-ticket.js";

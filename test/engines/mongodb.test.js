@@ -56,7 +56,7 @@ describeUnless(mongodbMissing(), "MongoDB", () => {
   test("options that choose among secondaries are passed over", () =>
     expectToWork(mongodbStore({ url: server.url, readPreference: "nearest", maxStalenessSeconds: 120 })));
 
-  test("a journaled replica set has no finding, and one that is not has", async () => {
+  test("a journaled replica set has no finding, and one that is not is refused", async () => {
     expect(await findingsOf(mongodbStore(server.url))).toEqual([]);
     async function setJournaled(value) {
       const { config } = await server.command({ replSetGetConfig: 1 });
@@ -64,7 +64,8 @@ describeUnless(mongodbMissing(), "MongoDB", () => {
     }
     await setJournaled(false);
     onTestFinished(() => setJournaled(true));
-    const findings = await findingsOf(mongodbStore(server.url));
+    await expect(findingsOf(mongodbStore(server.url))).rejects.toMatchObject({ code: "STORE_NOT_DURABLE" });
+    const findings = await findingsOf(mongodbStore(server.url, { acceptRisk: ["mongodb-journal"] }));
     expect(findings).toMatchObject([{ setting: JOURNAL, message: expect.stringContaining("is false") }]);
   });
 
@@ -76,7 +77,7 @@ describeUnless(mongodbMissing(), "MongoDB", () => {
   });
 
   test("what the driver refuses is an invalid option", async () => {
-    for (const query of ["noSuchOption=1", "tls=true&tlsCAFile=/no/such/file", "maxPoolSize=many"]) {
+    for (const query of ["Prefix=x", "tls=true&tlsCAFile=/no/such/file", "maxPoolSize=many"]) {
       const opening = findingsOf(mongodbStore(`mongodb://user:hunter2@${hostsOf([server])}/?${query}`));
       await expect(opening).rejects.toMatchObject({
         code: "INVALID_OPTION",

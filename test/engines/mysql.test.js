@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -124,6 +125,14 @@ for (const engine of MYSQL_ENGINES) {
         const url = (mode) => `${server.url}?ssl-ca=${tls.ca}&ssl-mode=${mode}`;
         expect(await open(url("VERIFY_CA"))).toEqual([]);
         await expect(open(url("VERIFY_IDENTITY"))).rejects.toThrow(/does not match/);
+        const [cert, key] = ["address.pem", "address-key.pem"].map((name) => join(folder, name));
+        const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert];
+        execFileSync("openssl", [...request, "-subj", "/CN=db", "-addext", `subjectAltName=IP:${HOST}`], {
+          stdio: "pipe",
+        });
+        const own = await startMysql(engine, { "ssl-cert": cert, "ssl-key": key });
+        onTestFinished(() => own.stop());
+        expect(await open(`${own.url}?ssl-ca=${cert}&ssl-mode=VERIFY_IDENTITY`)).toEqual([]);
       });
 
       test("TLS is used where it is offered, so a password works though the server has not cached it", async () => {

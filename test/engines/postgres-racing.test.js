@@ -108,7 +108,7 @@ describeUnless(postgresMissing(), "PostgreSQL under load", () => {
     const synchronous = "SELECT FROM pg_stat_replication WHERE sync_state = 'sync'";
     await waitFor("the standby to be synchronous", async () => (await primary.query(synchronous)).length);
 
-    const url = primary.url.replace("@", `@${standby.host}:${standby.port},`);
+    const url = `${primary.url.replace("@", `@${standby.host}:${standby.port},`)}?acceptRisk=failover`;
     const counter = counterOf("postgresSequenceCounter", url, { sequence: "numbers" });
     const races = await Promise.all([
       startRace({ url, onTestFinished }),

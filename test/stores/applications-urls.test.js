@@ -40,11 +40,7 @@ test.for([
   ["jdbc:postgresql://a/shop?ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory", "unchecked"],
 ])("%s reaches shop, and TLS is %s", async ([url, checks]) => {
   expect((await storeFromUrl(url)).location).toBe("postgres://a:5432/shop, table hapax.records, no prefix");
-  const { endpoints, configFor } = postgresTarget(url);
-  const { ssl, connectionString = "" } = configFor(endpoints[0]);
-  expect(checksOf(ssl)).toBe(checks);
-  // The driver would let that overrule the option.
-  expect(connectionString).not.toMatch(/ssl/i);
+  expect(checksOf(postgresTarget(url).driver.ssl)).toBe(checks);
 });
 
 test.for([
@@ -64,6 +60,13 @@ test.for([
   ["jdbc:mysql://a/shop?useUnicode=true&characterEncoding=utf8&useServerPrepStmts=true&autoReconnect=true", "default"],
   ["jdbc:mysql://a/shop?useSSL=true&verifyServerCertificate=true&enabledTLSProtocols=TLSv1.2", "authority"],
   ["jdbc:mysql://a/shop?sslMode=VERIFY_IDENTITY&user=app&password=x", "name"],
+  ["jdbc:mysql://a/shop?useSSL=true", "unchecked"],
+  ["jdbc:mysql://a/shop?useSSL=true&requireSSL=false", "default"],
+  ["jdbc:mysql://a/shop?useSSL=true&requireSSL=false&verifyServerCertificate=true", "authority"],
+  [
+    "jdbc:mysql://a/shop?cachePrepStmts=true&rewriteBatchedStatements=true&zeroDateTimeBehavior=convertToNull",
+    "default",
+  ],
   ["jdbc:mariadb://a/shop?useSsl=true", "name"],
   ["jdbc:mariadb://a/shop?useSSL=true", "name"],
   ["jdbc:mariadb://a/shop?useSSL=false", "off"],
@@ -103,10 +106,10 @@ test("hosts, logins, sockets and files are read under other tools' names", () =>
 });
 
 test.for([
-  ["postgres://a/shop?sslmod=require", '"sslmod", which Hapax cannot honour'],
-  ["mysql://a/shop?sll-mode=VERIFY_CA", '"sll-mode", which Hapax cannot honour'],
+  ["postgres://a/shop?sslmod=require", 'not read its "sslmod"'],
+  ["mysql://a/shop?sll-mode=VERIFY_CA", 'not read its "sll-mode"'],
   ["postgres://a/shop?sslmode=verify", "choose one of"],
-  ["postgres://a/shop?sslcrldir=/crl", "cannot honour"],
+  ["postgres://a/shop?sslcrldir=/crl", "does not read"],
   ["postgres://a/shop?gssencmode=require", "no GSSAPI"],
   ["postgres://a/shop?sslmode=disable&channel_binding=require", "more of TLS"],
   ["postgres://a/shop?sslmode=no-verify&sslrootcert=system", "more of TLS"],
@@ -114,7 +117,7 @@ test.for([
   ["postgres:///shop?host=a,b&port=1,2,3", "one for each host"],
   ["postgres:///shop?host=a,,b", "empty one"],
   ["jdbc:postgresql:///shop?cloudSqlInstance=p:r:i&socketFactory=x&password=hunter2", "does not read"],
-  ["postgresql+pg8000://app:hunter2@/shop?unix_sock=/cloudsql/i/.s.PGSQL.5432", "?host=/path"],
+  ["postgresql+pg8000://app:hunter2@/shop?unix_sock=/cloudsql/i/.s.PGSQL.5432", "does not read"],
   ["jdbc:mariadb://a/shop?localSocket=/run/other.sock", "does not read"],
   ["mysql+pymysql:///shop?read_default_file=/etc/my.cnf", "does not read"],
   ["postgres://a/shop?schema=public?sslmode=require", "sslmode= is not read"],
@@ -123,18 +126,18 @@ test.for([
   ["jdbc:postgresql://b/shop;user=app;password=hunter2", "password= is not read"],
   ["jdbc:mysql://(host=b,password=hunter2)/shop", "only host:port"],
   ["prisma+postgres://a/?api_key=hunter2", "direct URL"],
-  ["jdbc:mysql://a/shop?password=hunter2&trustCertificateKeyStoreUrl=file:x", "cannot honour"],
+  ["jdbc:mysql://a/shop?password=hunter2&trustCertificateKeyStoreUrl=file:x", "does not read"],
   ["jdbc:mysql://a/shop?socketFactory=x&cloudSqlInstance=y", "does not read"],
   ["mysql://a/shop?useSSL=false&sslaccept=strict", "turns TLS off"],
   ["mysql://a/shop?connection_limit=5&prefx=x", 'Did you mean "prefix"'],
   ["mysql://a/shop?Schema=x", 'Did you mean "schema"'],
   ["mysql://a/shop?host=b", "does not read"],
-  ["mysql://a/shop?socket=", 'socket is ""'],
+  ["mysql://a/shop?socket=", "socket is empty"],
   ["mysql://a/shop?socket=/a&socketPath=/b", "also given as"],
   ["redis://a/1?db=2", "also given as"],
-  ["redis://a?db=", "number of a database"],
-  ["redis://a?keyPrefix=x", 'Did you mean "prefix"'],
-  ["redis://a?schema=x", 'no option "schema"'],
+  ["redis://a?db=", "db is empty"],
+  ["redis://a?keyPrefix=x", 'not read its "keyPrefix"'],
+  ["redis://a?schema=x", 'not read its "schema"'],
   ["redis://a?sentinelMasterId=x", "does not read"],
   ["rediss://a?ssl=false", "turns that off"],
   ["redis://a?acceptRisk=yes", "list of names"],
@@ -145,5 +148,10 @@ test.for([
 });
 
 test("a store's parameter on a counter's URL is refused", () => {
-  expect(() => mysqlTicketCounter("mysql://a/shop?prefix=x")).toThrow('no option "prefix"');
+  expect(() => mysqlTicketCounter("mysql://a/shop?prefix=x")).toThrow('not read its "prefix"');
+});
+
+test("pg gets no URL, in which it would misread a timeout or a database's name", () => {
+  const { driver } = postgresTarget("postgres://a/shop%232?statement_timeout=30s&query_timeout=1&options=-c%20a%3Db");
+  expect(driver).toEqual({ database: "shop#2", options: "-c a=b" });
 });

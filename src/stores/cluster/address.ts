@@ -4,9 +4,9 @@ import type { ConnectionOptions } from "node:tls";
 import { HapaxError } from "../../errors.js";
 import { checkOptionNames, invalidOption } from "../../options.js";
 import { show } from "../../text.js";
-import { refuseBlanks } from "../shared/slips.js";
+import { refuseBlanks } from "../shared/driver-options.js";
 import { readTlsFiles } from "../shared/tls-files.js";
-import { type Endpoint, formatEndpoint, invalidUrl, parseStoreUrl } from "../shared/url.js";
+import { type Endpoint, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "../shared/url.js";
 
 export interface ClusterOptions {
   /** Each is `host` or `host:port`. A call goes to the next when one is down. */
@@ -22,7 +22,7 @@ export interface Login {
   password?: string;
 }
 
-export interface Engine {
+export interface ClusterEngine {
   /** With an "s" added, the scheme for TLS. */
   scheme: string;
   defaultPort: number;
@@ -44,7 +44,11 @@ export interface Address {
 const TLS_NAMES = ["ca", "cert", "key", "servername"];
 
 /** `storeOptions` are the names in a URL's query that are left for the caller. */
-export function toAddress(engine: Engine, target: string | ClusterOptions, storeOptions: readonly string[]): Address {
+export function toAddress(
+  engine: ClusterEngine,
+  target: string | ClusterOptions,
+  storeOptions: readonly string[],
+): Address {
   const address = typeof target === "object" ? fromOptions(engine, target) : fromUrl(engine, target, storeOptions);
   if ((address.settings.user === undefined) !== (address.settings.password === undefined)) {
     throw new HapaxError("INVALID_OPTION", `${engine.scheme}Store needs both a user and a password, or neither.`);
@@ -52,16 +56,20 @@ export function toAddress(engine: Engine, target: string | ClusterOptions, store
   return address;
 }
 
-export function describeAddress({ scheme }: Engine, { endpoints, root }: Address): string {
-  return `${scheme}://${endpoints.map(formatEndpoint).sort().join(",")}, folder ${root}`;
+export function describeAddress({ scheme }: ClusterEngine, { endpoints, root }: Address): string {
+  return `${scheme}://${formatEndpoints(endpoints)}, folder ${root}`;
 }
 
 export function describeLogin({ user }: Login): string {
   return user === undefined ? "a client with no user" : `the user ${show(user)}`;
 }
 
-function fromUrl({ scheme, defaultPort, settings }: Engine, text: string, storeOptions: readonly string[]): Address {
-  const { query, user, password, ...url } = parseStoreUrl(text, [scheme, `${scheme}s`], defaultPort);
+function fromUrl(
+  { scheme, defaultPort, settings }: ClusterEngine,
+  text: string,
+  storeOptions: readonly string[],
+): Address {
+  const { query, user, password, ...url } = parseStoreUrl(text, [scheme, `${scheme}s`]);
   const isSecure = url.scheme !== scheme;
   const ownNames = settings.filter((name) => name !== "user" && name !== "password");
   if (!isSecure && TLS_NAMES.some((name) => query.has(name))) {
@@ -76,7 +84,7 @@ function fromUrl({ scheme, defaultPort, settings }: Engine, text: string, storeO
   const given = Object.fromEntries(query);
   const { ca, cert, key, servername } = given;
   return {
-    endpoints: url.endpoints,
+    endpoints: toEndpoints(url.hosts, { port: defaultPort }),
     root: toRoot(url.path),
     settings: { user, password, ...Object.fromEntries(ownNames.map((name) => [name, given[name]])) },
     query,
@@ -85,7 +93,7 @@ function fromUrl({ scheme, defaultPort, settings }: Engine, text: string, storeO
   };
 }
 
-function fromOptions({ scheme, defaultPort, settings }: Engine, options: ClusterOptions): Address {
+function fromOptions({ scheme, defaultPort, settings }: ClusterEngine, options: ClusterOptions): Address {
   checkOptionNames(`${scheme}Store`, options, ["endpoints", "path", "tls", ...settings]);
   const { endpoints, path = "", tls = false, ...own } = options;
   const isEndpoint = (text: unknown): boolean => typeof text === "string" && /^[^/?#@,]+$/.test(text);
@@ -101,7 +109,7 @@ function fromOptions({ scheme, defaultPort, settings }: Engine, options: Cluster
   }
   refuseBlanks({ dc: Object(own).dc });
   return {
-    endpoints: parseStoreUrl(`${scheme}://${endpoints.join(",")}`, [scheme], defaultPort).endpoints,
+    endpoints: toEndpoints(parseStoreUrl(`${scheme}://${endpoints.join(",")}`, [scheme]).hosts, { port: defaultPort }),
     root: toRoot(path),
     settings: own,
     query: new URLSearchParams(),

@@ -9,7 +9,7 @@ import type { Table } from "./table.js";
 import type { MysqlTarget } from "./target.js";
 
 /** What a store or a counter does on its server. */
-export interface Use extends RiskOption {
+export interface MysqlUse extends RiskOption {
   table: Table;
   /** Checks the table's columns. */
   audit(session: Session, server: { settings: Settings; account: string; acceptRisk: AcceptedRisks }): Promise<Risk[]>;
@@ -41,7 +41,7 @@ function loginFix(error: unknown): string | undefined {
   return undefined;
 }
 
-export function mysqlServer(target: MysqlTarget, use: Use): Primary<Session> {
+export function mysqlServer(target: MysqlTarget, use: MysqlUse): Primary<Session> {
   const { location, driver } = target;
   const acceptRisk = acceptsRisk(use.acceptRisk, target.query);
   let account = `${quote(driver.user ?? "")}@\`%\``;

@@ -1,8 +1,9 @@
-import type { Socket } from "node:net";
-import type { ConnectionOptions, ResultSetHeader } from "mysql2";
+import { once } from "node:events";
+import { connect as connectSocket, isIP, type Socket } from "node:net";
+import type { Connection, ConnectionOptions, ResultSetHeader } from "mysql2";
 import { quoteName } from "../../text.js";
 import { untilAborted } from "../shared/abort.js";
-import type { Connection } from "../shared/connections.js";
+import type { KeptConnection } from "../shared/connections.js";
 import { loadDriver } from "../shared/driver.js";
 import { type TlsWays, tlsFault } from "../shared/faults.js";
 import { readTlsFiles } from "../shared/tls-files.js";
@@ -75,62 +76,71 @@ export async function connect(
   endpoint: Endpoint,
   signal: AbortSignal,
   onLost: () => void,
-): Promise<Connection<Session>> {
+): Promise<KeptConnection<Session>> {
   const ssl = typeof driver.ssl === "object" ? { ...driver.ssl, ...(await readTlsFiles(tlsFiles)) } : driver.ssl;
   const options = { ...driver, ...endpoint, ssl };
-  const prefersTls = ssl === undefined && !driver.socketPath && !driver.stream;
-  try {
-    return await open(options, prefersTls, signal, onLost);
-  } catch (error) {
-    // An old server may offer only versions of TLS that Node no longer speaks.
-    if (prefersTls && Object(error).code === "HANDSHAKE_SSL_ERROR") return open(options, false, signal, onLost);
-    throw tlsFault(error, formatEndpoint(endpoint), TLS_WAYS) ?? error;
+  const { createConnection } = await loadDriver("mysql2", () => import("mysql2"));
+
+  async function attempt(prefersTls: boolean): Promise<KeptConnection<Session>> {
+    signal.throwIfAborted();
+    const socket = socketFor(options).on("error", () => {});
+    try {
+      const usesTls = prefersTls && (await untilAborted(signal, offersTls(socket)));
+      const connection = createConnection({
+        ...options,
+        ...FIXED,
+        ...(usesTls && { ssl: { rejectUnauthorized: false } }),
+        stream: socket,
+        // The driver would check an IP address's certificate against "localhost". With a final dot it passes for a name.
+        host: isIP(endpoint.host) && Object(ssl).verifyIdentity ? `${endpoint.host}.` : endpoint.host,
+      });
+      const client = sessionOn(connection.on("error", onLost).on("end", onLost));
+      await untilAborted(signal, client.select(PREPARE));
+      function destroy(): void {
+        // A farewell keeps "Aborted connection" out of the server's log.
+        if (socket.writable) connection.end(() => {});
+        socket.destroy();
+      }
+      return { client, hold: (isHeld) => void (isHeld ? socket.ref() : socket.unref()), destroy };
+    } catch (error) {
+      socket.destroy();
+      // An old server may offer only versions of TLS that Node no longer speaks.
+      if (prefersTls && /^HANDSHAKE_(SSL_ERROR|NO_SSL_SUPPORT)$/.test(Object(error).code)) return attempt(false);
+      throw tlsFault(error, formatEndpoint(endpoint), TLS_WAYS) ?? error;
+    }
   }
+  return attempt(ssl === undefined && !driver.socketPath && !driver.stream);
 }
 
-async function open(
-  options: ConnectionOptions,
-  prefersTls: boolean,
-  signal: AbortSignal,
-  onLost: () => void,
-): Promise<Connection<Session>> {
-  const { createConnection } = await loadDriver("mysql2", () => import("mysql2"));
-  signal.throwIfAborted();
-  const connection = createConnection({ ...options, ...FIXED });
-  if (prefersTls) {
-    // The driver has no such mode, but reads this option only after the greeting. Connecting twice instead would
-    // count as an error on the server, which blocks a host after a hundred.
-    const unchecked = { rejectUnauthorized: false };
-    const get = (): object | false => Boolean(Object(connection).serverCapabilityFlags & CLIENT_SSL) && unchecked;
-    Object.defineProperty(connection.config, "ssl", { get });
-  }
-  connection.on("error", onLost).on("end", onLost);
-  // The driver's `destroy` waits for the server to close its side, and it has no `unref`. TLS replaces the stream.
-  const socket = (): Socket => (connection as unknown as { stream: Socket }).stream;
-  // For an IP address the driver names no host to Node, which would check the certificate against "localhost".
-  Object.assign(socket(), { _host: options.host });
+/** The driver's own `destroy` waits for the server to close its side, and it has no `unref`. */
+function socketFor({ host, port, socketPath, stream }: ConnectionOptions & Endpoint): Socket {
+  if (stream) return typeof stream === "function" ? stream() : stream;
+  return socketPath ? connectSocket(socketPath) : connectSocket(port, host).setNoDelay().setKeepAlive(true);
+}
+
+function sessionOn(connection: Connection): Session {
   const query = (sql: string): Promise<unknown> =>
     new Promise((resolve, reject) =>
       connection.query(sql, (error, result) => (error ? reject(error) : resolve(result))),
     );
-  function destroy(): void {
-    // A farewell keeps "Aborted connection" out of the server's log.
-    if (socket().writable) connection.end(() => {});
-    socket().destroy();
-  }
-  await untilAborted(signal, query(PREPARE)).catch((error) => {
-    destroy();
-    throw error;
-  });
   return {
-    client: {
-      select: (sql) => query(sql) as Promise<(string | null)[][]>,
-      async run(sql) {
-        const { affectedRows, insertId } = (await query(sql)) as ResultSetHeader;
-        return { rows: Number(affectedRows), id: BigInt.asUintN(64, BigInt(insertId)) };
-      },
+    select: (sql) => query(sql) as Promise<(string | null)[][]>,
+    async run(sql) {
+      const { affectedRows, insertId } = (await query(sql)) as ResultSetHeader;
+      return { rows: Number(affectedRows), id: BigInt.asUintN(64, BigInt(insertId)) };
     },
-    hold: (isHeld) => void (isHeld ? socket().ref() : socket().unref()),
-    destroy,
   };
+}
+
+/**
+ * Looks at the server's greeting, and leaves it for the driver, which cannot prefer TLS. Connecting twice instead would
+ * count as an error on the server, which blocks a host after a hundred.
+ */
+async function offersTls(socket: Socket): Promise<boolean> {
+  await once(socket, "readable");
+  const greeting: Buffer = socket.read() ?? Buffer.alloc(0);
+  socket.unshift(greeting);
+  // After the header, the protocol's number and the server's version come 13 bytes, and then the flags.
+  const flags = greeting.indexOf(0, 5) + 14;
+  return greeting.length < flags + 2 || Boolean(greeting.readUInt16LE(flags) & CLIENT_SSL);
 }

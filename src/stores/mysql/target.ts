@@ -1,11 +1,10 @@
 import type { ConnectionOptions } from "mysql2";
 import { toChoice } from "../../options.js";
-import { checkDriverOptions } from "../shared/driver-options.js";
-import { checkLeftOver, take, takePlace } from "../shared/parameters.js";
-import { agreed, checkSocketPath, refuseBlanks, refuseForeign } from "../shared/slips.js";
+import { checkSocketPath, refuseBlanks, toDriverOptions } from "../shared/driver-options.js";
+import { type Parameters, readParameters } from "../shared/parameters.js";
 import type { TlsFiles } from "../shared/tls-files.js";
-import { takeTls } from "../shared/tls-parameters.js";
-import { type Endpoint, formatEndpoint, invalidUrl, parseStoreUrl } from "../shared/url.js";
+import { readTls, TLS_PARAMETERS } from "../shared/tls-parameters.js";
+import { agreed, type Endpoint, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "../shared/url.js";
 
 export interface MysqlTarget {
   /** The server, without a database. */
@@ -17,81 +16,72 @@ export interface MysqlTarget {
   query: URLSearchParams;
 }
 
-const PORT = 3306;
+const PARAMETERS = [
+  "user",
+  "password",
+  "socket",
+  "allowpublickeyretrieval",
+  "enablecleartextplugin",
+  ...TLS_PARAMETERS,
+];
 
-const WHAT = "The MySQL URL";
-
-/** Options of mysql2 that a URL may carry as they are. */
-const DRIVER_FLAGS = ["allowPublicKeyRetrieval", "enableCleartextPlugin"];
-
-/** `parameters` are those that the URL may have besides the connection's own. */
-export function mysqlTarget(given: string | ConnectionOptions, parameters: readonly string[]): MysqlTarget {
-  if (typeof given !== "string") {
-    checkDriverOptions(given, "mysql2", ["host", "port", "database", "socketPath"]);
-    refuseForeign(given, { db: "database", url: "uri", connectionString: "uri", socket: "socketPath" });
-  }
-  const { uri, ...driver }: ConnectionOptions = typeof given === "string" ? { uri: given } : given;
-  const { host, port, database } = driver;
-  refuseBlanks({ host, port, socketPath: driver.socketPath });
-  let target: Omit<MysqlTarget, "location"> = {
-    endpoints: [{ host: host || "localhost", port: port || PORT }],
-    database,
-    driver,
-    tlsFiles: {},
-    query: new URLSearchParams(),
-  };
-  if (uri !== undefined) target = withUrl(driver, uri, parameters);
-  checkSocketPath("socketPath", target.driver.socketPath);
-  const place = target.driver.socketPath ?? target.endpoints.map(formatEndpoint).sort().join(",");
-  return { ...target, location: `mysql://${place}` };
-}
-
-function withUrl(driver: ConnectionOptions, url: string, parameters: readonly string[]): Omit<MysqlTarget, "location"> {
-  const { scheme, user, password, endpoints, path, query } = parseStoreUrl(url, ["mysql", "mariadb"], PORT);
-  const { ssl, tlsFiles } = takeSsl(url, query, scheme);
+/** `own` are the parameters that the URL may have besides the connection's. */
+export function mysqlTarget(given: string | ConnectionOptions, own: readonly string[]): MysqlTarget {
+  const { uri: url = "mysql://", ...options } = toDriverOptions(given, "mysql2", [
+    "uri",
+    "host",
+    "port",
+    "user",
+    "database",
+    "socketPath",
+  ]);
+  refuseBlanks({ host: options.host, port: options.port });
+  const { scheme, user, password, hosts, path, query } = parseStoreUrl(url, ["mysql", "mariadb"]);
+  const parameters = readParameters(url, query, PARAMETERS, own);
+  const endpoints = toEndpoints(hosts, { port: 3306 }, options);
   // Prisma allows the path in parentheses.
-  const socketPath = takePlace("The socket", query, "socketpath", "socket", "unixsocket")?.replace(/^\((.*)\)$/, "$1");
-  refuseBlanks({ socket: socketPath });
-  const fromUrl: Record<string, unknown> = {
-    user: agreed("The user", user, takePlace("The user", query, "user", "username")),
-    password: take(query, "password") ?? password,
-    ssl,
-    socketPath,
-  };
-  for (const name of DRIVER_FLAGS) {
-    const value = take(query, name.toLowerCase());
-    if (value !== undefined) fromUrl[name] = toChoice(name, value.toLowerCase(), ["true", "false"]) === "true";
-  }
-  checkLeftOver(WHAT, query, parameters, ["socketPath", "socket", "user"]);
-  agreed("socketPath", driver.socketPath, socketPath);
-  for (const { host, port } of endpoints) {
-    agreed("The host", host, driver.host);
-    agreed("The port", port, driver.port);
+  const socketPath = agreed("socketPath", options.socketPath, parameters.socket?.replace(/^\((.*)\)$/, "$1"));
+  checkSocketPath("socketPath", socketPath);
+  const { ssl, tlsFiles } = readSsl(url, parameters, scheme);
+  // As in mysql2, an option overrules the URL.
+  const driver: Record<string, unknown> = { ...options, socketPath };
+  driver.user ??= agreed("The user", user, parameters.user);
+  driver.password ??= parameters.password ?? password;
+  driver.ssl ??= ssl;
+  for (const name of ["allowPublicKeyRetrieval", "enableCleartextPlugin"]) {
+    const value = parameters[name.toLowerCase()]?.toLowerCase();
+    if (value !== undefined) driver[name] ??= toChoice(name, value, ["true", "false"]) === "true";
   }
   return {
+    location: `mysql://${socketPath ?? formatEndpoints(endpoints)}`,
     endpoints,
-    database: agreed("The database", driver.database, path || undefined),
-    // As in mysql2, an option overrules the URL.
-    driver: { ...withoutUndefined(fromUrl), ...withoutUndefined(driver) },
+    database: agreed("The database", options.database, path || undefined),
+    driver,
     tlsFiles,
     query,
   };
 }
 
-function withoutUndefined(options: object): ConnectionOptions {
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
-}
-
 /** Without `ssl`, TLS is used if the server offers it, as by MySQL's own client. */
-function takeSsl(
+function readSsl(
   url: string,
-  query: URLSearchParams,
+  parameters: Parameters,
   scheme: string,
 ): { ssl?: object | string | false; tlsFiles: TlsFiles } {
-  const forDriver = /^(\{|Amazon RDS$)/.test(query.get("ssl") ?? "") ? take(query, "ssl") : undefined;
-  // MariaDB's drivers check the certificate under useSsl, and MySQL's do not.
-  const checksByDefault = scheme === "mariadb" && take(new URLSearchParams(query), "usessl") !== undefined;
-  const { level: stated, files: tlsFiles, options } = takeTls(WHAT, query);
+  const { ssl, usessl, requiressl } = parameters;
+  const forDriver = /^(\{|Amazon RDS$)/.test(ssl ?? "") ? ssl : undefined;
+  // MariaDB's drivers check the certificate under useSsl. MySQL's do not, and with requireSSL=false only prefer TLS.
+  const checksByDefault = scheme === "mariadb" && usessl !== undefined;
+  const onlyPrefers = scheme === "mysql" && /^true,false$/i.test(`${usessl},${requiressl}`);
+  const {
+    level: stated,
+    files: tlsFiles,
+    options,
+  } = readTls({
+    ...parameters,
+    ...(forDriver && { ssl: undefined }),
+    ...(onlyPrefers && { usessl: "prefer" }),
+  });
   if (forDriver !== undefined) {
     if (stated !== undefined) throw invalidUrl(url, "give ssl or ssl-mode, not both.");
     if (forDriver.startsWith("{")) return { ssl: { ...options, ...parseSsl(url, forDriver) }, tlsFiles };

@@ -4,9 +4,9 @@ import { HapaxError } from "../../errors.js";
 import { invalidOption, toChoice } from "../../options.js";
 import { shutOut } from "../../records/barrier.js";
 import type { TlsWays } from "../shared/faults.js";
-import { plainWord, take } from "../shared/parameters.js";
+import type { Parameters } from "../shared/parameters.js";
 import type { TlsFiles } from "../shared/tls-files.js";
-import { ABOUT_TLS, checksFor, type TlsLevel, takeTls } from "../shared/tls-parameters.js";
+import { checksFor, readTls, TLS_PARAMETERS, type TlsLevel } from "../shared/tls-parameters.js";
 
 export interface Security {
   /** Options of the driver, which overrule those given beside the URL. */
@@ -24,28 +24,34 @@ export const TLS_WAYS: TlsWays = {
   off: "add sslmode=disable to the URL's parameters",
 };
 
-const WHAT = "The PostgreSQL URL";
+export const SECURITY_PARAMETERS = [
+  ...TLS_PARAMETERS,
+  "channelbinding",
+  "requireauth",
+  "gssencmode",
+  "uselibpqcompat",
+  "sslnegotiation",
+];
+
 const SCRAM = "scram-sha-256";
 const BOUND = "scram-sha-256 with channel binding";
 const BINDINGS = ["disable", "prefer", "require"] as const;
 const LOGINS = ["password", "md5", SCRAM, "none", "gss", "sspi", "oauth"];
 
-/** Removes those parameters from the query. `given` is the option `ssl`. */
-export function takeSecurity(query: URLSearchParams, given: ClientConfig["ssl"]): Security {
-  const binding = toChoice("channel_binding", take(query, "channelbinding") || "disable", BINDINGS);
-  const logins = loginsOf(take(query, "requireauth"), binding === "require");
-  if (take(query, "gssencmode") === "require") {
+/** `given` is the option `ssl`. */
+export function readSecurity(parameters: Parameters, given: ClientConfig["ssl"]): Security {
+  const { channelbinding, requireauth, gssencmode, uselibpqcompat, sslnegotiation, sslrootcert } = parameters;
+  const binding = toChoice("channel_binding", channelbinding || "disable", BINDINGS);
+  const logins = loginsOf(requireauth, binding === "require");
+  if (gssencmode === "require") {
     throw invalidOption("gssencmode", "require", "the package pg has no GSSAPI. Use sslmode=verify-full instead.");
   }
-  const isLibpq = take(query, "uselibpqcompat") === "true";
-  const sslnegotiation = take(query, "sslnegotiation");
-  const usesSystem = query.get("sslrootcert") === "system";
-  dropOverruled(query, usesSystem);
-  const { level: stated, files, options } = takeTls(WHAT, query);
+  const usesSystem = sslrootcert === "system";
+  const { level: stated, files, options } = readTls(inForce(parameters));
   const needsTls = usesSystem || binding === "require" || sslnegotiation === "direct";
   if ((stated === "off" && needsTls) || (stated === "unchecked" && usesSystem)) {
     const fix = "Set sslmode=verify-full, or leave out sslrootcert=system, channel_binding and sslnegotiation.";
-    throw new HapaxError("INVALID_OPTION", `${WHAT} asks for more of TLS than its sslmode allows. ${fix}`);
+    throw new HapaxError("INVALID_OPTION", `The URL asks for more of TLS than its sslmode allows. ${fix}`);
   }
   const config = {
     ...(binding !== "disable" && { enableChannelBinding: true }),
@@ -56,7 +62,7 @@ export function takeSecurity(query: URLSearchParams, given: ClientConfig["ssl"])
   if (saysNothing && (given || process.env.PGSSLMODE || !needsTls)) return { config, files, logins };
   // The driver would drop an authority or a client certificate that is given beside the URL. It hides `key`.
   const { ca, cert, key, pfx, passphrase } = Object(given);
-  const level = usesSystem ? "name" : levelOf(stated, isLibpq, Boolean(files.ca ?? ca));
+  const level = usesSystem ? "name" : levelOf(stated, uselibpqcompat === "true", Boolean(files.ca ?? ca));
   return {
     config: { ...config, ssl: { ca, cert, key, pfx, passphrase, ...options, ...checksFor(level) } },
     files,
@@ -65,13 +71,10 @@ export function takeSecurity(query: URLSearchParams, given: ClientConfig["ssl"])
 }
 
 /** As in the driver, `sslmode` overrules `ssl`, `disable` overrules all, and an empty value says nothing. */
-function dropOverruled(query: URLSearchParams, usesSystem: boolean): void {
-  const mode = query.getAll("sslmode").at(-1);
-  for (const [name, value] of [...query]) {
-    if (!ABOUT_TLS.test(plainWord(name))) continue;
-    const isOverruled = name !== "sslmode" && (mode === "disable" || (mode && name === "ssl"));
-    if (isOverruled || value === "" || (usesSystem && name === "sslrootcert")) query.delete(name, value);
-  }
+function inForce({ sslmode, ssl, sslrootcert, ...others }: Parameters): Parameters {
+  if (sslmode === "disable") return { sslmode };
+  const all = { ...others, ...(sslmode ? { sslmode } : { ssl }), ...(sslrootcert !== "system" && { sslrootcert }) };
+  return Object.fromEntries(Object.entries(all).filter(([, value]) => value));
 }
 
 /** The driver checks everything under `prefer` and `require`, where libpq checks nothing, unless told to be as libpq. */

@@ -3,7 +3,7 @@ import type { Socket } from "node:net";
 import type { Client, ClientConfig } from "pg";
 import { HapaxError } from "../../errors.js";
 import { untilAborted } from "../shared/abort.js";
-import type { Connection } from "../shared/connections.js";
+import type { KeptConnection } from "../shared/connections.js";
 import { loadDriver } from "../shared/driver.js";
 import { tlsFault } from "../shared/faults.js";
 import { redactError } from "../shared/redact.js";
@@ -34,9 +34,9 @@ export function sqlState(error: unknown): string {
 }
 
 /** The driver checks its options as it makes a client. */
-export async function newClient({ configFor, security }: Target, endpoint: Endpoint): Promise<Client> {
+export async function newClient({ driver, security }: Target, endpoint: Endpoint): Promise<Client> {
   const { default: pg } = await loadDriver("pg", () => import("pg"));
-  const config = configFor(endpoint);
+  const config = { ...driver, ...endpoint };
   const files = await readTlsFiles(security.files);
   if (Object.keys(files).length > 0) config.ssl = { ...Object(config.ssl), ...files };
   try {
@@ -49,7 +49,11 @@ export async function newClient({ configFor, security }: Target, endpoint: Endpo
   }
 }
 
-export async function connect(client: Client, signal: AbortSignal, onLost: () => void): Promise<Connection<Client>> {
+export async function connect(
+  client: Client,
+  signal: AbortSignal,
+  onLost: () => void,
+): Promise<KeptConnection<Client>> {
   signal.throwIfAborted();
   // The driver replaces its socket when TLS starts.
   const socket = (): Socket => client.connection.stream as Socket;

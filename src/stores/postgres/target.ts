@@ -1,10 +1,8 @@
 import type { ClientConfig } from "pg";
-import { invalidOption } from "../../options.js";
-import { checkDriverOptions } from "../shared/driver-options.js";
-import { refuseFinders } from "../shared/parameters.js";
-import { agreed, OWN_NAMES, refuseBlanks, refuseForeign, refuseNearMisses } from "../shared/slips.js";
-import { type Endpoint, formatEndpoint, invalidUrl, parseStoreUrl } from "../shared/url.js";
-import { type Security, takeSecurity } from "./security.js";
+import { refuseBlanks, toDriverOptions } from "../shared/driver-options.js";
+import { type Parameters, readParameters } from "../shared/parameters.js";
+import { agreed, type Endpoint, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "../shared/url.js";
+import { readSecurity, SECURITY_PARAMETERS, type Security } from "./security.js";
 
 /**
  * The options of a `pg` client, which are passed on whole. Its own type is not named here, so that this package's
@@ -31,71 +29,48 @@ export interface Target {
   /** As a store's. Supabase's pooler goes by the user, and Neon's proxy may go by `options`. */
   route: string;
   endpoints: Endpoint[];
-  configFor(endpoint: Endpoint): ClientConfig;
+  /** Never with a URL, in which the driver would read `30s` as 30 ms, and cut a name short at `#`. */
+  driver: ClientConfig;
   security: Security;
   /** The search path as other tools state it. The driver ignores that, so it can only confirm a schema. */
   statedSchemas: string[];
-  /** The parameters of the URL that are for Hapax, not for the driver. */
   query: URLSearchParams;
 }
 
-const PORT = 5432;
-const OWN_PARAMETERS = ["prefix", "acceptRisk"];
-const PLACES = ["host", "port", "user"];
-const SCHEMA_NAMES = ["schema", "currentSchema", "search_path", "searchPath", "schema_search_path"];
-const FOREIGN = { db: "the database in the URL's path", hostaddr: "host", service: "the host and the database" };
-const FINDER_FIX =
-  "Name the server before the ?, or give its socket's folder as ?host=/path. To keep to the records in use until now, only leave it out.";
+const PARAMETERS = ["host", "port", "user", "password", "dbname", "schema", "options", "applicationname"];
+const SCHEMA_OPTIONS = ["schema", "currentSchema", "search_path", "searchPath", "schema_search_path"];
 
 /** @internal */
 export function postgresTarget(given: string | PostgresDriverOptions): Target {
-  if (typeof given !== "string") {
-    checkDriverOptions(given, "pg", [...PLACES, "database", "connectionString"], ["schema"]);
-    refuseForeign(given, {
-      ...FOREIGN,
-      dbname: "database",
-      dbName: "database",
-      url: "connectionString",
-      uri: "connectionString",
-    });
-    refuseBlanks({ host: given.host, port: given.port, user: given.user, database: given.database });
-  }
-  const options: PostgresDriverOptions = typeof given === "string" ? { connectionString: given } : given;
-  // A pool's `options` hides its password from a spread.
-  const { connectionString, ...config } = { ...options, password: options.password } as ClientConfig;
+  const options = toDriverOptions(given, "pg", ["connectionString", "host", "port", "user", "database", "schema"]);
+  const { connectionString: url = "postgres://", ...config } = options as ClientConfig;
+  refuseBlanks({ host: config.host, port: config.port, user: config.user, database: config.database });
+  const { user, password, hosts, path, query } = parseStoreUrl(url, ["postgres", "postgresql"]);
+  const parameters = readParameters(url, query, [...PARAMETERS, ...SECURITY_PARAMETERS], ["prefix", "acceptRisk"]);
   const { PGHOST, PGPORT, PGDATABASE, PGUSER } = process.env;
-  const usual = { host: config.host || PGHOST || "localhost", port: Number(config.port || PGPORT || PORT) };
-  const { endpoints, query } =
-    connectionString === undefined
-      ? { endpoints: [usual], query: new URLSearchParams() }
-      : readUrl(connectionString, config, usual);
-  const database = config.database || PGDATABASE || config.user || PGUSER || "";
-  if ([...query.keys()].some((name) => !OWN_PARAMETERS.includes(name))) checkFitsUrl(config.database);
-  const security = takeSecurity(query, config.ssl);
-  Object.assign(config, security.config);
-  const parameters = [...query];
-  const forDriver = new URLSearchParams(parameters.filter(([name]) => !OWN_PARAMETERS.includes(name)));
-  const stated = SCHEMA_NAMES.map((name) => query.get(name) ?? Object(options)[name]).find(Boolean);
-  const servers = `postgres://${endpoints.map(formatEndpoint).sort().join(",")}`;
+  const endpoints = toEndpoints(withListed(url, hosts, parameters), { host: PGHOST, port: PGPORT || 5432 }, config);
+  const security = readSecurity(parameters, config.ssl);
+  const driver: ClientConfig = {
+    ...config,
+    user: parameters.user ?? user ?? config.user,
+    // A pool's `options` hides its password from a spread.
+    password: parameters.password || (password ?? options.password),
+    database: agreed("The database", parameters.dbname, path || undefined, config.database),
+    options: parameters.options ?? config.options,
+    application_name: parameters.applicationname ?? config.application_name,
+    ...security.config,
+  };
+  const stated = parameters.schema || SCHEMA_OPTIONS.map((name) => Object(options)[name]).find(Boolean);
+  const servers = `postgres://${formatEndpoints(endpoints)}`;
   return {
-    location: `${servers}/${database}`,
-    fullLocation: () => `${servers}/${databaseOf(config)}`,
-    route: JSON.stringify([config.user, query.get("options") ?? config.options]),
+    location: `${servers}/${driver.database || PGDATABASE || driver.user || PGUSER || ""}`,
+    fullLocation: () => `${servers}/${databaseOf(driver)}`,
+    route: JSON.stringify([driver.user, driver.options]),
     endpoints,
-    statedSchemas: stated ? String(stated).split(/\s*,\s*/) : [],
+    driver,
     security,
-    query: new URLSearchParams(parameters.filter(([name]) => OWN_PARAMETERS.includes(name))),
-    configFor(endpoint): ClientConfig {
-      if (forDriver.size === 0) return { ...config, ...endpoint };
-      // Only from a URL does the driver read parameters in their text form, and that URL then overrules every field.
-      const { user, password } = config;
-      const fields = Object.entries({ ...endpoint, user, password }).filter(([, value]) => isPlain(value));
-      const search = new URLSearchParams([
-        ...forDriver,
-        ...fields.map(([name, value]): [string, string] => [name, String(value)]),
-      ]);
-      return { ...config, connectionString: `postgres:///${encodeURI(config.database ?? "")}?${search}` };
-    },
+    statedSchemas: stated ? String(stated).split(/\s*,\s*/) : [],
+    query,
   };
 }
 
@@ -105,53 +80,22 @@ function databaseOf({ database, user }: ClientConfig): string {
   return database || PGDATABASE || user || PGUSER || (process.platform === "win32" ? USERNAME : USER) || "";
 }
 
-/** The driver ends the name at # or ?, decodes no escape of those, and resolves dots as in a path. */
-function checkFitsUrl(database = ""): void {
-  if (!/[#?]|(^|\/)\.\.?(\/|$)/.test(database)) return;
-  const fix =
-    "beside a URL's parameters, pg would cut this name short and reach another database. " +
-    "Give the parameters as options of pg, or in the environment, as PGSSLMODE.";
-  throw invalidOption("The database", database, fix);
-}
-
-function isPlain(value: unknown): boolean {
-  return typeof value === "string" || typeof value === "number";
-}
-
-/** Puts the URL's login into `config`. What says where the database is must agree, however it is given. */
-function readUrl(url: string, config: ClientConfig, usual: Endpoint): Pick<Target, "endpoints" | "query"> {
-  const { user, password, endpoints, names, path, query } = parseStoreUrl(url, ["postgres", "postgresql"], usual.port);
-  refuseNearMisses("The PostgreSQL URL", query.keys(), [...OWN_NAMES, ...PLACES, "dbname", "database"]);
-  refuseForeign(Object.fromEntries(query), FOREIGN);
-  refuseFinders("The PostgreSQL URL", query, FINDER_FIX);
-  function take(name: string): string | undefined {
-    const value = query.get(name);
-    query.delete(name);
-    return value || undefined;
-  }
-  config.user = take("user") ?? user ?? config.user;
-  config.password = take("password") ?? password ?? config.password;
-  config.database = agreed("The database", take("dbname"), path || undefined, config.database);
-  if (query.has("database") && query.get("database") !== databaseOf(config)) {
-    refuseForeign({ database: true }, { database: "the database in the URL's path" });
-  }
-  const [hosts, ports] = [take("host")?.split(","), take("port")?.split(",")];
-  if (endpoints.length > 1 && hosts) throw invalidUrl(url, "list the hosts, or give ?host=, not both.");
-  const count = hosts?.length ?? endpoints.length;
-  if (hosts?.includes("")) throw invalidUrl(url, "its list of hosts has an empty one. Name each.");
-  if (ports && ports.length !== 1 && ports.length !== count)
+/** A URL's hosts, with those that libpq lists as `?host=a,b&port=1,2`. */
+function withListed(url: string, hosts: Partial<Endpoint>[], parameters: Parameters): Partial<Endpoint>[] {
+  const [names, ports] = [parameters.host?.split(","), parameters.port?.split(",")];
+  if (hosts.length > 1 && names) throw invalidUrl(url, "list the hosts, or give ?host=, not both.");
+  if (names?.includes("")) throw invalidUrl(url, "its list of hosts has an empty one. Name each.");
+  const { length } = names ?? hosts;
+  if (ports && ports.length !== 1 && ports.length !== length)
     throw invalidUrl(url, "give one port, or one for each host.");
-  const listed = Array.from({ length: count }, (_, index): Endpoint => {
-    const own = endpoints[index] ?? endpoints[0];
-    // As in libpq, an empty port in a list is the default.
-    const [host, port] = [hosts?.[index], ports && ((ports[index] ?? ports[0]) || String(usual.port))];
-    if (port && !(/^[1-9]\d*$/.test(port) && Number(port) <= 65535))
-      throw invalidUrl(url, "give a port from 1 to 65535.");
-    // Tools that demand a host in the URL take a stand-in there, and the socket's folder as a parameter.
-    const isStandIn = !names.host || host?.startsWith("/");
-    agreed("The host", host, isStandIn ? undefined : own.host, config.host);
-    agreed<unknown>("The port", port, names.port ? own.port : undefined, config.port);
-    return { host: host ?? (names.host ? own.host : usual.host), port: Number(port ?? own.port) };
+  return Array.from({ length }, (_, index) => {
+    const own = hosts[index] ?? hosts[0];
+    // An empty port in a list is the default.
+    const [name, port] = [names?.[index], (ports?.[index] ?? ports?.[0]) || undefined];
+    return {
+      // Tools that demand a host in the URL take a stand-in there, and the socket's folder as a parameter.
+      host: name?.startsWith("/") ? name : agreed("The host", name, own?.host),
+      port: agreed("The port", port === undefined ? port : Number(port), own?.port),
+    };
   });
-  return { endpoints: listed, query };
 }

@@ -2,7 +2,7 @@ import { isIP } from "node:net";
 import type { RedisClientOptions } from "redis";
 import { type ErrorCode, HapaxError } from "../../errors.js";
 import { untilAborted } from "../shared/abort.js";
-import type { Connection } from "../shared/connections.js";
+import type { KeptConnection } from "../shared/connections.js";
 import { loadDriver } from "../shared/driver.js";
 import { acceptsRisk, type Risk, type RiskOption } from "../shared/durability.js";
 import { type TlsWays, tlsFault } from "../shared/faults.js";
@@ -15,7 +15,7 @@ import { type Send, serverRisks } from "./risks.js";
 import type { RedisTarget } from "./target.js";
 
 /** What a store or a counter does on its server. */
-export interface Use extends RiskOption {
+export interface RedisUse extends RiskOption {
   key: string;
   /** The commands that it needs, as ACL rules. */
   commands: string;
@@ -33,7 +33,7 @@ const TLS_WAYS: TlsWays = {
   off: "start the URL with redis://",
 };
 
-export function redisServer(target: RedisTarget, use: Use): Primary<Send> {
+export function redisServer(target: RedisTarget, use: RedisUse): Primary<Send> {
   return new Primary<Send>({
     location: target.location,
     endpoints: target.endpoints,
@@ -58,7 +58,7 @@ async function connect(
   { host, port, servername = host }: Endpoint,
   signal: AbortSignal,
   onLost: () => void,
-): Promise<Connection<Send>> {
+): Promise<KeptConnection<Send>> {
   const { createClient } = await loadDriver("redis", () => import("redis"));
   const files = await readTlsFiles(tlsFiles);
   signal.throwIfAborted();
@@ -97,7 +97,7 @@ async function connect(
   };
 }
 
-function explain(cause: Error, { location, driver }: RedisTarget, { key, commands }: Use): Error {
+function explain(cause: Error, { location, driver }: RedisTarget, { key, commands }: RedisUse): Error {
   if (cause instanceof HapaxError) return cause;
   // A server that lacks AUTH repeats the password.
   cause.message = cause.message.replace(/, with args beginning with.*/s, "");

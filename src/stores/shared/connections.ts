@@ -2,7 +2,7 @@ import { Semaphore } from "../../waiting/semaphore.js";
 import { untilAborted } from "./abort.js";
 
 /** A driver's connection, with what the keeper must be able to do to it. */
-export interface Connection<Client> {
+export interface KeptConnection<Client> {
   client: Client;
   /** Whether the connection keeps the process alive: `ref` or `unref`. */
   hold(isHeld: boolean): void;
@@ -14,16 +14,16 @@ export interface Connection<Client> {
  * Opens one connection. It destroys its socket if `signal` aborts while it is connecting, and calls `onLost` when
  * the connection later fails or ends.
  */
-export type Connect<Client> = (signal: AbortSignal, onLost: () => void) => Promise<Connection<Client>>;
+export type Connect<Client> = (signal: AbortSignal, onLost: () => void) => Promise<KeptConnection<Client>>;
 
 /** A few connections of an adapter's own, opened on demand, each serving one call at a time. */
 export class ConnectionKeeper<Client> {
   readonly #connect: Connect<Client>;
   readonly #limit: number;
   #semaphore: Semaphore;
-  readonly #idle = new Set<Connection<Client>>();
+  readonly #idle = new Set<KeptConnection<Client>>();
   /** Those that may serve another call: neither lost, nor opened before the last `close`. */
-  #reusable = new WeakSet<Connection<Client>>();
+  #reusable = new WeakSet<KeptConnection<Client>>();
 
   constructor(connect: Connect<Client>, limit = 4) {
     this.#connect = connect;
@@ -36,7 +36,7 @@ export class ConnectionKeeper<Client> {
     signal.throwIfAborted();
     const semaphore = this.#semaphore;
     if (!semaphore.tryEnter()) await this.#waitForTurn(signal);
-    let connection: Connection<Client> | undefined;
+    let connection: KeptConnection<Client> | undefined;
     try {
       signal.throwIfAborted();
       connection = this.#takeIdle() ?? (await this.#open(signal));
@@ -64,7 +64,7 @@ export class ConnectionKeeper<Client> {
     this.#dropIdle();
   }
 
-  #takeIdle(): Connection<Client> | undefined {
+  #takeIdle(): KeptConnection<Client> | undefined {
     const [connection] = this.#idle;
     if (connection) this.#idle.delete(connection);
     return connection;
@@ -74,9 +74,9 @@ export class ConnectionKeeper<Client> {
     for (let connection = this.#takeIdle(); connection; connection = this.#takeIdle()) connection.destroy();
   }
 
-  async #open(signal: AbortSignal): Promise<Connection<Client>> {
+  async #open(signal: AbortSignal): Promise<KeptConnection<Client>> {
     const reusable = this.#reusable;
-    let connection: Connection<Client> | undefined;
+    let connection: KeptConnection<Client> | undefined;
     const opening = this.#connect(signal, () => {
       if (!connection) return;
       reusable.delete(connection);

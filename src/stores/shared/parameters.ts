@@ -1,55 +1,66 @@
 // An application's URL is written for its own driver or ORM, and each of those spells a parameter in its own way.
-import { HapaxError } from "../../errors.js";
-import { checkOptionNames } from "../../options.js";
-import { show } from "../../text.js";
-import { agreed, OWN_NAMES, refuseNearMisses } from "./slips.js";
+import { show, suggest } from "../../text.js";
+import { agreed, invalidUrl } from "./url.js";
+
+/** By their names as plain words, and under the first name where a parameter has several. */
+export type Parameters = Record<string, string | undefined>;
+
+/** From Prisma, Rails, JDBC, SQLAlchemy, MySQL's client, redis-py and Go's drivers. */
+const OTHER_NAMES: Record<string, string[]> = {
+  user: ["username"],
+  socket: ["socketpath", "unixsocket"],
+  schema: ["currentschema", "searchpath", "schemasearchpath"],
+  sslrootcert: ["sslca", "cacert", "sslcacerts", "serversslcert"],
+  sslcert: ["sslcertfile", "cert"],
+  sslkey: ["sslkeyfile", "key"],
+  sslminprotocolversion: ["tlsversion", "tlsversions", "enabledtlsprotocols"],
+};
+
+/** Two values of these must agree. Of any other the last counts, as in every driver. */
+const PLACES = ["host", "port", "user", "socket", "dbname", "db"];
+
+/** Another tool's pool, timeouts, text and statements. Without those that start with ssl, Hapax checks as much or more. */
+const PASSED_OVER = new RegExp(
+  [
+    "pool|timeout|keepalive|connect(ion|retr)|retr(y|ies)|lifetime|idle|cache|prepare|prepstmt|batch|fetchsize",
+    "encoding|charset|characterset|collation|unicode|timezone|datetime|tinyint|multi(quer|statement)",
+    "^(pgbouncer|supa|reconnect|autoreconnect|reapingfrequency|advisorylocks|connmaxage|healthcheckinterval)$",
+    "^(targetsessionattrs|targetservertype|loadbalancehosts|fallbackapplicationname|clientname|stringtype|protocol)$",
+    "^(sqlmode|strict|autocommit|parsetime|loc|interpolateparams|decoderesponses|compress|usecompression)$",
+    "^(datestrings|supportbignumbers|bignumberstrings|decimalnumbers|queuelimit|createdatabaseifnotexist)$",
+    "^ssl(sni|certmode|compression|maxprotocolversion)$",
+  ].join("|"),
+);
 
 /** `sslMode`, `ssl-mode` and `ssl_mode` are one word. */
 export function plainWord(text: string): string {
   return text.toLowerCase().replace(/[-_]/g, "");
 }
 
-/** Removes the parameters that have one of these names, given as plain words, and returns their values. */
-export function takeAll(query: URLSearchParams, ...names: string[]): string[] {
-  const found = [...query].filter(([name]) => names.includes(plainWord(name)));
-  for (const [name] of found) query.delete(name);
-  return found.map(([, value]) => value);
-}
-
-/** As in every driver, the last one counts. */
-export function take(query: URLSearchParams, ...names: string[]): string | undefined {
-  return takeAll(query, ...names).at(-1);
-}
-
-/** For a parameter that decides which records are reached. */
-export function takePlace(what: string, query: URLSearchParams, ...names: string[]): string | undefined {
-  return agreed(what, ...takeAll(query, ...names));
-}
-
-const PLACES = ["host", "port", "database", "dbname", "db"];
-const ELSEWHERE = /^(host|port|database|dbname|db|path|instance|server|master(name)?)$|sentinel/;
-/** Other drivers' ways to find a server. A URL that uses one often has no host, and would lead to localhost. */
-const FINDERS =
-  /^(socket|pipe|dsn|pg(host|port|dbname))$|socket(factory|path)|(unix|local)sock|cloudsql|default(file|group)/;
-
-/** `fix` says how to name the server instead. */
-export function refuseFinders(what: string, query: URLSearchParams, fix: string, others?: RegExp): void {
-  const found = [...query.keys()].find((name) => FINDERS.test(plainWord(name)) || others?.test(plainWord(name)));
-  if (found === undefined) return;
-  throw new HapaxError("INVALID_OPTION", `${what} has ${show(found)}, which Hapax does not read. ${fix}`);
-}
-
 /**
- * What is left in the query is for another tool's pool, timeouts or text, and is passed over, unless it may say where
- * the records are. `own` are Hapax's parameters that apply here, and `places` the engine's that have been taken.
+ * Gives the parameters that an engine `reads`, and leaves Hapax's `own` to the caller. One that is not known is refused,
+ * since it may say where the records are, or ask for TLS.
  */
-export function checkLeftOver(what: string, query: URLSearchParams, own: readonly string[], places: string[]): void {
-  const names = [...query.keys()].filter((name) => !own.includes(name));
-  checkOptionNames(
-    what,
-    Object.fromEntries(names.filter((name) => OWN_NAMES.includes(name)).map((name) => [name, 1])),
-    own,
-  );
-  refuseFinders(what, query, "Name the server and the database before the ?, and leave this out.", ELSEWHERE);
-  refuseNearMisses(what, names, [...OWN_NAMES, ...PLACES, ...places]);
+export function readParameters(
+  url: string,
+  query: URLSearchParams,
+  reads: readonly string[],
+  own: readonly string[],
+): Parameters {
+  const parameters: Parameters = {};
+  for (const [given, value] of query) {
+    if (own.includes(given)) continue;
+    const word = plainWord(given);
+    const name = Object.keys(OTHER_NAMES).find((first) => OTHER_NAMES[first]?.includes(word)) ?? word;
+    if (reads.includes(name)) {
+      parameters[name] = PLACES.includes(name) ? agreed(`The URL's ${name}`, parameters[name], value) : value;
+    } else if (!PASSED_OVER.test(word)) {
+      const hint = suggest(given, [...own, ...reads]);
+      throw invalidUrl(
+        url,
+        `Hapax does not read its ${show(given)}. Leave it out, unless the place or TLS depends on it.${hint}`,
+      );
+    }
+  }
+  return parameters;
 }

@@ -3,7 +3,7 @@ import { barrierOf, shutOut } from "../../records/barrier.js";
 import type { Finding } from "../../records/store.js";
 import { messageOf } from "../../text.js";
 import { untilAborted } from "./abort.js";
-import { type Connection, ConnectionKeeper } from "./connections.js";
+import { ConnectionKeeper, type KeptConnection } from "./connections.js";
 import { type AcceptedRisks, judgeRisks, type Risk } from "./durability.js";
 import { type Endpoint, formatEndpoint } from "./url.js";
 
@@ -26,7 +26,7 @@ export interface Engine<Client> {
   endpoints: readonly Endpoint[];
   acceptRisk: AcceptedRisks;
   /** As `Connect`, to one endpoint. */
-  connect(endpoint: Endpoint, signal: AbortSignal, onLost: () => void): Promise<Connection<Client>>;
+  connect(endpoint: Endpoint, signal: AbortSignal, onLost: () => void): Promise<KeptConnection<Client>>;
   /** Reads the server's settings. Throws `ReadOnlyError` if it takes no writes. */
   audit(client: Client): Promise<Risk[]>;
   /** Where a failed audit says that the records are, if it does. */
@@ -100,7 +100,7 @@ export class Primary<Client> {
     return { client, findings, auditedAt: performance.now() };
   }
 
-  async #find(signal: AbortSignal, onLost: () => void): Promise<Connection<Audited<Client>>> {
+  async #find(signal: AbortSignal, onLost: () => void): Promise<KeptConnection<Audited<Client>>> {
     const { endpoints } = this.#engine;
     if (endpoints.length === 1) return this.#connect(endpoints[0] as Endpoint, signal, onLost);
     const start = this.#likeliest;
@@ -135,7 +135,7 @@ export class Primary<Client> {
     signal: AbortSignal,
     onLost: () => void,
     redirects = 0,
-  ): Promise<Connection<Audited<Client>>> {
+  ): Promise<KeptConnection<Audited<Client>>> {
     const connection = await this.#engine.connect(endpoint, signal, onLost);
     try {
       return { ...connection, client: await untilAborted(signal, this.#audit(connection.client)) };

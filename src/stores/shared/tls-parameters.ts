@@ -2,8 +2,7 @@
 import type { ConnectionOptions } from "node:tls";
 import { HapaxError } from "../../errors.js";
 import { invalidOption } from "../../options.js";
-import { show, suggest } from "../../text.js";
-import { plainWord, take } from "./parameters.js";
+import { type Parameters, plainWord } from "./parameters.js";
 import type { TlsFiles } from "./tls-files.js";
 
 /**
@@ -33,7 +32,7 @@ const STATEMENTS: Record<string, Words> = {
   ssl: { ...flag("on", "off"), ...MODES },
   tls: { ...flag("on", "off"), ...MODES },
   sslaccept: { strict: "name", acceptinvalidcerts: "unchecked" },
-  usessl: flag("require", "off"),
+  usessl: { ...flag("require", "off"), prefer: "prefer" },
   requiressl: flag("require"),
   verifyservercertificate: flag("authority"),
   trustservercertificate: flag("unchecked"),
@@ -49,57 +48,41 @@ const STATEMENTS: Record<string, Words> = {
   },
 };
 
-/** Without these Hapax checks as much or more. */
-const HARMLESS = ["sslsni", "sslcertmode", "sslcompression", "sslmaxprotocolversion", "sslresponsetimeout"];
-export const ABOUT_TLS = /ssl|tls|cert|keystore|truststore|cipher|encrypt|requirepeer|requiresecure/;
+const FILES = { ca: "sslrootcert", cert: "sslcert", key: "sslkey", pfx: "sslidentity", crl: "sslcrl" };
 
-/** Removes all that is about TLS from the query, and refuses what it cannot honour. */
-export function takeTls(what: string, query: URLSearchParams): UrlTls {
+export const TLS_PARAMETERS = [
+  ...Object.keys(STATEMENTS),
+  ...Object.values(FILES),
+  "sslpassword",
+  "sslminprotocolversion",
+];
+
+export function readTls(parameters: Parameters): UrlTls {
   const stated = Object.entries(STATEMENTS).flatMap(([name, words]) => {
-    const value = take(query, name);
+    const value = parameters[name];
     if (value === undefined) return [];
     if (Object.hasOwn(words, plainWord(value))) return words[plainWord(value)] ?? [];
     const listed = "true" in words ? "true, false" : Object.keys(words).join(", ");
     const choices = name === "sslmode" ? "disable, require, verify-ca, verify-full" : listed;
     throw invalidOption(`The URL's ${name}`, value.slice(0, 50).replace(/\{.*/s, "{..."), `choose one of ${choices}.`);
   });
-  const files = takeFiles(query);
+  const { sslrootcert, sslcert, sslkey, sslpassword: passphrase, sslminprotocolversion: minVersion } = parameters;
+  // A client's certificate is of no use without its key. Prisma's sslcert, which comes with none, is the authority.
+  const paths: Parameters =
+    (sslkey ?? sslrootcert) === undefined ? { ...parameters, sslrootcert: sslcert, sslcert: undefined } : parameters;
+  const files: TlsFiles = Object.fromEntries(
+    Object.entries(FILES).flatMap(([file, name]) => (paths[name] === undefined ? [] : [[file, paths[name]]])),
+  );
   const level = LEVELS.findLast((each) => stated.includes(each));
   if (stated.includes("off") && (level !== "off" || Object.keys(files).length > 0)) {
-    throw new HapaxError("INVALID_OPTION", `${what} has settings for TLS, and turns TLS off. Keep one of the two.`);
-  }
-  const passphrase = take(query, "sslpassword");
-  const versions = take(query, "sslminprotocolversion", "tlsversion", "tlsversions", "enabledtlsprotocols");
-  take(query, ...HARMLESS);
-  const unknown = [...query.keys()].find((name) => mayMeanTls(plainWord(name)));
-  if (unknown !== undefined) {
-    const fix = "Leave it out, and say what to check with sslmode, and with sslrootcert=FILE for a private authority.";
-    throw new HapaxError("INVALID_OPTION", `${what} has ${show(unknown)}, which Hapax cannot honour. ${fix}`);
+    throw new HapaxError("INVALID_OPTION", "The URL has settings for TLS, and turns TLS off. Keep one of the two.");
   }
   // Node starts at TLS 1.2 by itself.
-  const options = {
-    ...(passphrase && { passphrase }),
-    ...(versions === "TLSv1.3" && { minVersion: versions }),
-  } as const;
-  return { level, files, options };
-}
-
-/** A slip such as `sllmode` would leave the connection plain. */
-function mayMeanTls(word: string): boolean {
-  return ABOUT_TLS.test(word) || (word !== "sqlmode" && suggest(word, ["sslmode", "sslaccept"]) !== "");
-}
-
-function takeFiles(query: URLSearchParams): TlsFiles {
-  const files = {
-    ca: take(query, "sslrootcert", "sslca", "cacert", "sslcacerts", "serversslcert"),
-    cert: take(query, "sslcert", "sslcertfile", "cert"),
-    key: take(query, "sslkey", "sslkeyfile", "key"),
-    pfx: take(query, "sslidentity"),
-    crl: take(query, "sslcrl"),
+  return {
+    level,
+    files,
+    options: { ...(passphrase && { passphrase }), ...(minVersion === "TLSv1.3" && { minVersion }) },
   };
-  // A client's certificate is of no use without its key. Prisma's sslcert, which comes with none, is the authority.
-  if (files.key === undefined && files.ca === undefined) [files.ca, files.cert] = [files.cert, undefined];
-  return Object.fromEntries(Object.entries(files).filter(([, path]) => path !== undefined));
 }
 
 /** Options of `tls.connect`. Every level but these two checks all. */

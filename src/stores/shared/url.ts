@@ -1,4 +1,5 @@
 import { HapaxError } from "../../errors.js";
+import { invalidOption, toInteger } from "../../options.js";
 import { show } from "../../text.js";
 import { redactUrl } from "./redact.js";
 
@@ -16,10 +17,8 @@ export interface StoreUrl {
   scheme: string;
   user: string | undefined;
   password: string | undefined;
-  /** At least one. A host that is left out is `localhost`. */
-  endpoints: [Endpoint, ...Endpoint[]];
-  /** Whether the URL itself has a host, and a port. */
-  names: { host: boolean; port: boolean };
+  /** At least one, with only what the URL states. */
+  hosts: Partial<Endpoint>[];
   /** Without its first slash. */
   path: string;
   query: URLSearchParams;
@@ -33,7 +32,7 @@ const ESCAPE_FIX =
 const PRISMA_FIX = "it leads to Prisma's HTTP service. Give the database's direct URL, which starts with postgres://.";
 
 /** The parameters that decide, on some engine, which records are reached. */
-const DECISIVE = ["prefix", "schema", "dbname", "dbName", "host", "port", "user", "socketPath", "dc"];
+const DECISIVE = /^(prefix|schema|db(name)?|host|port|user(name)?|(unix_?)?socket(path)?|dc|acceptRisk)$/i;
 /** A parameter that a wrong or escaped separator has made part of the path, or of another's value. */
 const SWALLOWED =
   /(?:^|[?&;,#/\s])(prefix|schema|dbname|acceptRisk|password|tls|(?:use)?ssl|ssl[-_]?(?:mode|accept|ca|rootcert))=/i;
@@ -52,7 +51,7 @@ export function withPlainScheme(url: string): string {
 }
 
 /** The platform's `URL` refuses several endpoints, and its errors carry the password. */
-export function parseStoreUrl(given: string, schemes: readonly string[], defaultPort: number): StoreUrl {
+export function parseStoreUrl(given: string, schemes: readonly string[]): StoreUrl {
   if (typeof given !== "string") throw invalidUrl(typeof given, `give text that starts with ${schemes[0]}://.`);
   const url = withPlainScheme(given);
   if (/^prisma(\+postgres)?:/i.test(url)) throw invalidUrl(url, PRISMA_FIX);
@@ -70,16 +69,16 @@ export function parseStoreUrl(given: string, schemes: readonly string[], default
       throw invalidUrl(url, ESCAPE_FIX);
     }
   }
-  function toEndpoint(text: string): Endpoint {
+  function toHost(text: string): Partial<Endpoint> {
     const [matched, address, name = "", digits] = ENDPOINT.exec(text) ?? [];
-    const port = Number(digits ?? defaultPort);
-    if (matched === undefined || port < 1 || port > 65535 || (text === "" && hosts !== "")) {
+    const port = digits === undefined ? undefined : Number(digits);
+    if (matched === undefined || port === 0 || Number(port) > 65535 || (text === "" && hosts !== "")) {
       throw invalidUrl(url, "write each endpoint as host or host:port, with a port from 1 to 65535.");
     }
     // As in JDBC's `(host=a,password=b)`, which a location would show. A socket's path may hold anything.
     if (name.includes("=") && !/^%2f/i.test(name))
       throw invalidUrl(url, "give only host:port there, and parameters after a ?.");
-    return { host: address ?? (decode(name) || "localhost"), port };
+    return { host: address ?? (decode(name) || undefined), port };
   }
   if (/\p{Cc}/u.test(decode(path))) throw invalidUrl(url, "its path has a control character. Remove it.");
   checkParameters(url, decode(path), search ?? "");
@@ -88,8 +87,7 @@ export function parseStoreUrl(given: string, schemes: readonly string[], default
     scheme,
     user: decode(user) || undefined,
     password: decode(password.join(":")) || undefined,
-    endpoints: hosts.split(",").map(toEndpoint) as StoreUrl["endpoints"],
-    names: { host: !/^(:\d+)?$/.test(hosts), port: /:\d+(,|$)/.test(hosts) },
+    hosts: hosts.split(",").map(toHost),
     path: decode(path),
     query,
   };
@@ -105,17 +103,39 @@ function checkParameters(url: string, path: string, search: string): void {
       `${swallowed}= is not read as a parameter. Put a plain ? before the first, and & before others.`,
     );
   }
-  for (const name of [...DECISIVE, "acceptRisk", "options"]) {
-    if (new Set(query.getAll(name)).size > 1) throw invalidUrl(url, `it gives ${show(name)} twice. Give it once.`);
-  }
-  // keyPrefix has its own rules.
-  for (const name of DECISIVE.filter((each) => each !== "prefix")) {
-    if (query.get(name) === "") throw invalidUrl(url, `its ${name} is empty. Give it a value, or leave it out.`);
-    if (query.get(name)?.includes("\ufffd")) throw invalidUrl(url, `its ${name} has an escape that is not UTF-8.`);
+  for (const [name, value] of [...query].filter(([name]) => DECISIVE.test(name))) {
+    if (value !== query.get(name)) throw invalidUrl(url, `it gives ${show(name)} twice. Give it once.`);
+    if (value === "") throw invalidUrl(url, `its ${name} is empty. Give it a value, or leave it out.`);
+    if (value.includes("\ufffd")) throw invalidUrl(url, `its ${name} has an escape that is not UTF-8.`);
   }
   const [, withPlus] = /(?:^|&)(schema|dbname)=[^&]*\+/.exec(search) ?? [];
   if (withPlus)
     throw invalidUrl(url, `a + in its ${withPlus} has two readings. Write %20 for a space, or %2B for a plus.`);
+}
+
+/** The value of a setting that can be given in several ways, which must then agree. */
+export function agreed<Value>(what: string, ...given: (Value | null | undefined)[]): Value | undefined {
+  const [first, ...others] = given.filter((value) => value !== undefined && value !== null);
+  const other = others.find((value) => String(value) !== String(first));
+  if (other === undefined) return first;
+  throw invalidOption(what, first, `it is also given as ${show(other)}. Give only one.`);
+}
+
+/** Completes a URL's hosts with the driver's `options`, which must agree with them, and then with what is `usual`. */
+export function toEndpoints(
+  hosts: Partial<Endpoint>[],
+  usual: { host?: string | undefined; port: number | string },
+  options: Partial<Endpoint> = {},
+): Endpoint[] {
+  return hosts.map(({ host, port }) => ({
+    host: agreed("The host", host, options.host) ?? (usual.host || "localhost"),
+    port: toInteger("The port", agreed("The port", port, options.port) ?? usual.port, 1, 65_535),
+  }));
+}
+
+/** In a fixed order, as locations have them. */
+export function formatEndpoints(endpoints: readonly Endpoint[]): string {
+  return endpoints.map(formatEndpoint).sort().join(",");
 }
 
 /** `host:port`, as URLs and messages write it. */

@@ -5,7 +5,7 @@ import { HapaxError } from "../../errors.js";
 import type { Finding } from "../../records/store.js";
 import { messageOf, printable, show } from "../../text.js";
 import { type AcceptedRisks, judgeRisks, type Risk } from "../shared/durability.js";
-import { Connection, isResult } from "./connection.js";
+import { Attachment, isResult } from "./attachment.js";
 import { fileSystemRisks } from "./path.js";
 
 const CREATE =
@@ -36,7 +36,7 @@ export class SqliteFile {
   readonly #mayCreate: boolean;
   readonly #acceptRisk: AcceptedRisks;
   #fileSystemRisks: Risk[] | undefined;
-  #connections: [records: Connection, lock: Connection] | undefined;
+  #connections: [records: Attachment, lock: Attachment] | undefined;
 
   constructor(path: string, mayCreate: boolean, acceptRisk: AcceptedRisks) {
     this.#path = path;
@@ -49,7 +49,7 @@ export class SqliteFile {
     try {
       const found = this.#find();
       if (!found) return void work(this.#absent("is missing"));
-      this.#connections ??= [new Connection(Driver), new Connection(Driver)];
+      this.#connections ??= [new Attachment(Driver), new Attachment(Driver)];
       const [records, lock] = this.#connections;
       // Every symbolic link to the file must lead to one lock.
       const path = fs.realpathSync.native(this.#path);
@@ -108,7 +108,7 @@ export class SqliteFile {
     return true;
   }
 
-  #enter(records: Connection, path: string, found: fs.BigIntStats): Visit {
+  #enter(records: Attachment, path: string, found: fs.BigIntStats): Visit {
     records.exec(DURABLY);
     try {
       records.exec(TOUCH);
@@ -167,7 +167,7 @@ export class SqliteFile {
 }
 
 /** WAL mode is kept in the file, and can be left only while nobody else has the file open. */
-function leaveWal(records: Connection, path: string): Risk[] {
+function leaveWal(records: Attachment, path: string): Risk[] {
   try {
     records.exec("PRAGMA file.journal_mode = DELETE");
     return [];

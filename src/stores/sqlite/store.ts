@@ -2,10 +2,10 @@ import type { Finding, Store } from "../../records/store.js";
 import { show } from "../../text.js";
 import { acceptedChanges, acceptsRisk, type RiskOption } from "../shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "../shared/prefix.js";
+import { Batcher } from "./batcher.js";
 import { SqliteFile } from "./file.js";
 import { readIdentity } from "./identity.js";
 import { locate } from "./path.js";
-import { Turns } from "./turns.js";
 
 type Row = { key: string; value: string };
 
@@ -25,23 +25,23 @@ export function storeOnFile(given: string, options: PrefixOption & RiskOption & 
   const root = keyPrefix(options.prefix, query);
   const acceptRisk = acceptsRisk(options.acceptRisk, query);
   const file = new SqliteFile(path, options.mayCreate, acceptRisk);
-  const turns = new Turns(file);
+  const batcher = new Batcher(file);
   return {
     location: locationOf(`SQLite file ${path}`, root),
     givenSettings: () => acceptRisk.join(),
     acceptedChanges: acceptedChanges(acceptRisk),
     async read(key, signal): Promise<string | undefined> {
-      return (await turns.select<Row>(READ, [root + key], signal))[0]?.value;
+      return (await batcher.select<Row>(READ, [root + key], signal))[0]?.value;
     },
     async swap(key, expected, next, signal): Promise<boolean> {
       const changed = await (expected === undefined
-        ? turns.change(INSERT, [root + key, next], signal)
-        : turns.change(UPDATE, [next, root + key, expected], signal));
+        ? batcher.change(INSERT, [root + key, next], signal)
+        : batcher.change(UPDATE, [next, root + key, expected], signal));
       return changed === 1;
     },
     async *list(start, signal): AsyncIterable<[string, string]> {
       for (let after: string | undefined = ""; after !== undefined; ) {
-        const rows: Row[] = await turns.select<Row>(LIST, [root + start, after], signal);
+        const rows: Row[] = await batcher.select<Row>(LIST, [root + start, after], signal);
         for (const { key, value } of rows) yield [key.slice(root.length), value];
         after = rows[PAGE - 1]?.key;
       }
@@ -56,7 +56,7 @@ export function storeOnFile(given: string, options: PrefixOption & RiskOption & 
       return readIdentity(path);
     },
     async open(signal): Promise<Finding[]> {
-      const [other] = await turns.select<{ name: string }>(OTHER_TABLE, [], signal);
+      const [other] = await batcher.select<{ name: string }>(OTHER_TABLE, [], signal);
       return [...findings, ...file.findings, ...(other ? [otherTableFinding(path, other.name)] : [])];
     },
     async close(): Promise<void> {

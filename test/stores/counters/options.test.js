@@ -26,7 +26,7 @@ test("a block has exactly the numbers of its stripe that its reservation passed 
 });
 
 test.each([
-  ["cannot honour", () => mysqlStore(`${MYSQL}?ssl-mod=REQUIRED`)],
+  ["does not read", () => mysqlStore(`${MYSQL}?ssl-mod=REQUIRED`)],
   ["verify-full", () => mysqlStore(`${MYSQL}?ssl-mode=yes`)],
   ["turns TLS off", () => mysqlStore(`${MYSQL}?ssl-mode=DISABLED&ssl-ca=ca.pem`)],
   ["not JSON", () => mysqlStore(`${MYSQL}?ssl={"passphrase":"s3cret"`)],
@@ -39,7 +39,7 @@ test.each([
   ["mysql://", () => mysqlStore(REDIS)],
   ["number of a database", () => redisStore("redis://app:s3cret@127.0.0.1/shop")],
   ["rediss://", () => redisStore(`${REDIS}?cacert=ca.pem`)],
-  ['no option "prefix"', () => redisCounter(`${REDIS}?prefix=a`, { key: "n" })],
+  ['not read its "prefix"', () => redisCounter(`${REDIS}?prefix=a`, { key: "n" })],
   ["key is undefined", () => redisCounter(REDIS, {})],
   ["from 1 to 2", () => redisCounter(REDIS, { key: "n", increment: 2, offset: 3 })],
   ["name the table's database", () => mysqlTicketCounter("mysql://app:s3cret@127.0.0.1")],

@@ -3,22 +3,21 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { keyPrefix } from "../../../src/stores/shared/prefix.js";
 import { redactError, redactUrl } from "../../../src/stores/shared/redact.js";
-import { formatEndpoint, parseStoreUrl } from "../../../src/stores/shared/url.js";
+import { formatEndpoint, parseStoreUrl, toEndpoints } from "../../../src/stores/shared/url.js";
 
-const parse = (url) => parseStoreUrl(url, ["db", "dbs"], 99);
+const parse = (url) => parseStoreUrl(url, ["db", "dbs"]);
 
 test("a URL has credentials, several endpoints, a path and a query", () => {
-  const { endpoints, query, ...rest } = parse("DBS://us%40er:p:a@ss%2F@a,b:1,[::1]:2/my%20db?x=1");
+  const { hosts, query, ...rest } = parse("DBS://us%40er:p:a@ss%2F@a,b:1,[::1]:2/my%20db?x=1");
   expect(rest).toEqual({
     scheme: "dbs",
     user: "us@er",
     password: "p:a@ss/",
     path: "my db",
-    names: { host: true, port: true },
   });
-  expect(endpoints.map(formatEndpoint)).toEqual(["a:99", "b:1", "[::1]:2"]);
+  expect(toEndpoints(hosts, { port: 99 }).map(formatEndpoint)).toEqual(["a:99", "b:1", "[::1]:2"]);
   expect(query.get("x")).toBe("1");
-  expect(parse("db://")).toMatchObject({ endpoints: [{ host: "localhost", port: 99 }], user: undefined, path: "" });
+  expect(parse("db://")).toMatchObject({ hosts: [{ host: undefined, port: undefined }], user: undefined, path: "" });
 });
 
 test("any password survives percent-encoding", () => {

@@ -2,7 +2,7 @@ import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promis
 import type Libsql from "libsql";
 import { untilAborted } from "../shared/abort.js";
 import { loadDriver } from "../shared/driver.js";
-import { isResult } from "./connection.js";
+import { isResult } from "./attachment.js";
 import type { SqliteFile, Visit } from "./file.js";
 
 /** One transaction takes no more statements after this long, since it blocks the event loop. */
@@ -20,7 +20,7 @@ interface Call {
 }
 
 /** Takes the calls that are waiting to the file together, so that concurrent swaps share one commit. */
-export class Turns {
+export class Batcher {
   readonly #file: SqliteFile;
   readonly #waiting = { read: new Set<Call>(), write: new Set<Call>() };
   #driver: Promise<typeof Libsql> | undefined;

@@ -12,7 +12,7 @@ export function isResult(kind: keyof typeof RESULTS, error: unknown): boolean {
  * Has a file open only for the length of one piece of work. The driver closes a connection that has prepared a
  * statement only at garbage collection, so this one is to memory, and the file is attached to it and detached.
  */
-export class Connection {
+export class Attachment {
   readonly #database: Libsql.Database;
   readonly #statements = new Map<string, Libsql.Statement>();
 
