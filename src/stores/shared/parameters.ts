@@ -1,6 +1,6 @@
 // An application's URL is written for its own driver or ORM, and each of those spells a parameter in its own way.
 import { show, suggest } from "../../text.js";
-import { agreed, invalidUrl } from "./url.js";
+import { invalidUrl } from "./url.js";
 
 /** By their names as plain words, and under the first name where a parameter has several. */
 export type Parameters = Record<string, string | undefined>;
@@ -15,9 +15,6 @@ const OTHER_NAMES: Record<string, string[]> = {
   sslkey: ["sslkeyfile", "key"],
   sslminprotocolversion: ["tlsversion", "tlsversions", "enabledtlsprotocols"],
 };
-
-/** Two values of these must agree. Of any other the last counts, as in every driver. */
-const PLACES = ["host", "port", "user", "socket", "dbname", "db"];
 
 /** Another tool's pool, timeouts, text and statements. Without those that start with ssl, Hapax checks as much or more. */
 const PASSED_OVER = new RegExp(
@@ -48,12 +45,15 @@ export function readParameters(
   own: readonly string[],
 ): Parameters {
   const parameters: Parameters = {};
-  for (const [given, value] of query) {
+  for (const given of query.keys()) {
     if (own.includes(given)) continue;
     const word = plainWord(given);
     const name = Object.keys(OTHER_NAMES).find((first) => OTHER_NAMES[first]?.includes(word)) ?? word;
     if (reads.includes(name)) {
-      parameters[name] = PLACES.includes(name) ? agreed(`The URL's ${name}`, parameters[name], value) : value;
+      // As in every driver, the last of one spelling counts.
+      const value = query.getAll(given).findLast(Boolean) ?? "";
+      if ((parameters[name] ?? value) !== value) throw invalidUrl(url, `it gives ${name} under two names. Keep one.`);
+      parameters[name] = value;
     } else if (!PASSED_OVER.test(word)) {
       const hint = suggest(given, [...own, ...reads]);
       throw invalidUrl(
