@@ -210,6 +210,7 @@ for (const engine of MYSQL_ENGINES) {
     test("an election in Group Replication changes nothing", async () => {
       const members = [server, await stopping(startMysql(engine))];
       const name = randomUUID();
+      let identity;
       for (const member of members) {
         const group = {
           "group-name": name,
@@ -228,14 +229,15 @@ for (const engine of MYSQL_ENGINES) {
         await member.restart();
         await member.query(`RESET BINARY LOGS AND GTIDS; SET GLOBAL group_replication_bootstrap_group = ${member === server};
           START GROUP_REPLICATION USER = 'root'`);
+        // The second member makes its tables seconds later.
+        identity ??= await waitFor("the first member", () => identityOf(`${server.url}?schema=grouped`));
       }
       const online = "SELECT 1 FROM performance_schema.replication_group_members WHERE member_state = 'ONLINE'";
       await waitFor("the group", async () => (await server.query(online)).length === 2);
-      const identity = await identityOf(`${server.url}?schema=grouped`);
       const [{ uuid }] = await members[1].query("SELECT @@server_uuid AS uuid");
       await server.query(`SELECT group_replication_set_as_primary('${uuid}')`);
       const after = await identityOf(`${members[1].url}?schema=grouped`);
-      expect([after.timeline, changes(identity, after)]).toEqual([name, []]);
+      expect([after.timeline, after]).toEqual([name, identity]);
     });
   });
 }

@@ -56,8 +56,9 @@ export class MysqlIdentity {
     // The name that new transactions get. An election keeps it, and a promotion from outside a group does not.
     const identity = { timeline: group ?? String(uuid), ...(!group && { server: String(uuid) }) };
     if (!keepsCreationTime(settings)) return identity;
-    // A replica that was filled from a dump has a time of its own, so each server's is a part of its own.
-    if (marker) return { ...identity, [`created${uuid?.replaceAll("-", "")}`]: marker };
+    // A replica that was filled from a dump has a time of its own, so the part is named for its server. A group
+    // shares one, or a dump from before an election would have no part in common with the present primary.
+    if (marker) return { ...identity, [`created${identity.timeline.replaceAll("-", "")}`]: marker };
     return records && !group ? { ...identity, table: `of ${records}` } : identity;
   }
 }
