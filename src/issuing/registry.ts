@@ -22,7 +22,7 @@ import { Semaphore } from "../waiting/semaphore.js";
 import { mergeDefinitions, readEntry } from "./catalog.js";
 import type { CallOptions } from "./kinds/calls.js";
 import type { Context } from "./kinds/context.js";
-import { checkRaisedScopes } from "./kinds/counting/scopes.js";
+import { checkRaisedScopes, encodeScope } from "./kinds/counting/scopes.js";
 import type { Issuer, Raised, RaiseTarget, Status } from "./kinds/kind.js";
 import { type AnyDefinition, type GeneratorKind, kindNamed } from "./kinds/list.js";
 import { readOptions } from "./kinds/options.js";
@@ -245,7 +245,8 @@ export class Registry {
     });
     const raised = await kindNamed(cache.kind).raise(records, name, cache.definition as AnyDefinition, target);
     // A move that began meanwhile may have missed a record that this made.
-    await records.run(() => new Guard(cache).confirm());
+    const guard = new Guard(cache, target.scope === undefined ? undefined : encodeScope(target.scope));
+    await records.run(() => guard.confirm());
     return raised;
   }
 

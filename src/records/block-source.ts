@@ -21,8 +21,8 @@ export interface BlockSource {
   reserve(bounds: Bounds, ask: Ask): Promise<Reservation>;
   /** `unused` numbers at the end of what was reserved have not been issued, and never will be. Only a record can. */
   giveBack?(unused: number): Promise<unknown>;
-  /** The value after the last one that this source reserved. */
-  readonly next?: bigint | undefined;
+  /** How many values nobody had reserved at this source's last reservation. */
+  roomLeft?(bounds: Bounds): bigint | undefined;
   /** Set when the source has proved untrustworthy. Nothing that came from it may be issued any more. */
   readonly isBroken?: boolean;
 }

@@ -7,6 +7,7 @@ import { type Counter, type CounterTraits, identityOf, namelessFindings } from "
 import { type NamedFinding, nameFindings } from "./findings.js";
 import type { Guard } from "./guard.js";
 import type { Records } from "./records.js";
+import type { Share } from "./share.js";
 
 const opened = /* @__PURE__ */ new WeakSet<Counter>();
 
@@ -25,9 +26,15 @@ export async function openCounter(records: Records, counter: Counter, isStrict: 
   return traits;
 }
 
+/** Other programs use a counter too, so its numbers cannot keep to a share. */
+export function checkMayUseCounter(share: Share | undefined): void {
+  if (!share) return;
+  const problem = "This store is one site of several, and a database's own counter cannot keep to its share";
+  throw new HapaxError("INVALID_OPTION", `${problem}. Leave out the counter.`);
+}
+
 /** Reserves from a counter that other programs may also use, and trusts no block before it has checked it. */
 export class CounterSource implements BlockSource {
-  next: bigint | undefined;
   readonly findings: NamedFinding[];
   readonly #guard: Guard;
   readonly #counter: Counter;
@@ -35,6 +42,7 @@ export class CounterSource implements BlockSource {
   readonly #isCached: boolean;
   /** For each stripe, the highest value that has come from it. */
   readonly #highest = new Map<bigint, bigint>();
+  #next: bigint | undefined;
   #fault: HapaxError | undefined;
 
   constructor(guard: Guard, counter: Counter, { findings, stripes = 1, cached = false }: CounterTraits) {
@@ -52,15 +60,20 @@ export class CounterSource implements BlockSource {
     return this.#fault !== undefined;
   }
 
+  roomLeft(bounds: Bounds): bigint | undefined {
+    return this.#next === undefined ? undefined : roomFrom(this.#next, bounds);
+  }
+
   async reserve({ max }: Bounds, { wanted, needed }: Ask): Promise<Reservation> {
     if (this.#fault) throw this.#fault;
-    if (this.next !== undefined && this.next > max && this.#stripes === 1n) return "run-out";
+    if (this.#next !== undefined && this.#next > max && this.#stripes === 1n) return "run-out";
     const { records } = this.#guard;
     await this.#guard.checkCount();
     if (!opened.has(this.#counter)) await openCounter(records, this.#counter, false);
     const reserved = await records.store.call((signal) => this.#counter.reserve(Math.max(wanted, needed), signal));
     // Its grants move no record, so nothing but this stops them after a seal or a detachment.
     await this.#guard.confirmCount();
+    checkMayUseCounter(records.space.share);
     if (!Array.isArray(reserved) || reserved.length === 0) throw this.#stop("gave no block");
     const fresh = reserved.flatMap((block) => this.#freshPart(block) ?? []);
     const allowed = fresh
@@ -82,7 +95,7 @@ export class CounterSource implements BlockSource {
     if (skipped >= count) return undefined;
     const last = first + BigInt(count - 1) * step;
     this.#highest.set(stripe, last);
-    this.next = last + 1n;
+    this.#next = last + 1n;
     return { first: first + BigInt(skipped) * step, count: Math.min(count - skipped, MAX_BLOCK), step };
   }
 

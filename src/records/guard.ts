@@ -1,9 +1,14 @@
 import { show } from "../text.js";
 import type { Definition } from "./definition.js";
 import type { DefinitionCache } from "./definition-cache.js";
-import { hasLost, type Stored, sealedError } from "./record.js";
+import type { Moment } from "./moment.js";
+import { isRecent, momentOf } from "./moment.js";
+import type { Seal } from "./record.js";
+import { fieldsOf, hasLost, keys, type Stored, sealedError } from "./record.js";
 import type { Records } from "./records.js";
 import { checkNoDoubt } from "./safety.js";
+import type { Share } from "./share.js";
+import { shareFor } from "./share.js";
 import type { SpaceView } from "./space.js";
 
 /** A value whose swap returned true, and the latest recovery that was known then. */
@@ -15,12 +20,18 @@ export interface Granted<Data> {
 /** On a store this slow, reads go side by side. On any other they follow each other, and so need one connection. */
 const SLOW = 1 / 50;
 
-/** The reads that make a grant count: `space` and the definition must be unsealed, and as this process knows them. */
+/** The reads that make a grant count: `space`, the definition and the scope must be unsealed, and as this process knows them. */
 export class Guard {
   readonly records: Records;
   readonly cache: DefinitionCache<Definition>;
 
-  constructor(cache: DefinitionCache<Definition>) {
+  readonly #scope: string | undefined;
+  /** What the scope's record said, and when. */
+  #scopeRead: { seal: Seal | undefined; at: Moment } | undefined;
+
+  /** `scope` is as keys have it. */
+  constructor(cache: DefinitionCache<Definition>, scope?: string) {
+    this.#scope = scope;
     this.records = cache.records;
     this.cache = cache;
   }
@@ -28,25 +39,40 @@ export class Guard {
   /** Whether a count's grant needs no read, since those of the last second have found nothing against it. */
   get isClear(): boolean {
     const view = this.records.space.recentView;
-    return view !== undefined && !view.doubt && !view.own?.seal && this.cache.isRecent;
+    return view !== undefined && !view.doubt && !view.own?.seal && this.cache.isRecent && !this.#mustReadScope(view);
+  }
+
+  get isScopeSealed(): boolean {
+    return this.#scopeRead?.seal !== undefined;
+  }
+
+  /** The share that a grant must keep to. */
+  get share(): Share | undefined {
+    return shareFor(this.records.space.share, this.#scope);
   }
 
   get recoveredAtMs(): number {
     return this.records.space.view?.own?.recoveredAtMs ?? 0;
   }
 
+  /** Whether a grant may still go by this share, also in a record that has just been read. */
+  isStill(share: Share | undefined, found?: Stored<unknown>): boolean {
+    this.records.space.narrow(found?.modulus);
+    return this.share?.modulus === share?.modulus;
+  }
+
   /**
    * Before anything is issued from a record, this must succeed after a grant from it. Whoever seals lists the records
-   * only after sealing these two, so a grant that their list misses is stopped here.
+   * only after sealing these, so a grant that their list misses is stopped here.
    */
   confirm(): Promise<SpaceView> {
-    return this.#check(true, true);
+    return this.#check(true, true, true);
   }
 
   /** As `confirm`, by reads of the last second, so that a seal stops a busy count. Only a new read refuses. */
   recent(): Promise<SpaceView> {
     const view = this.records.space.recentView;
-    return this.#check(Boolean(view?.doubt ?? view?.own?.seal), !this.cache.isRecent);
+    return this.#check(Boolean(view?.doubt ?? view?.own?.seal), !this.cache.isRecent, false);
   }
 
   async confirmCount(): Promise<void> {
@@ -106,11 +132,24 @@ export class Guard {
     return this.records.clients.some((_, index) => hasLost(found?.copies[index], granted));
   }
 
-  async #check(mustLook: boolean, mustLoad: boolean): Promise<SpaceView> {
+  #mustReadScope({ own }: SpaceView, isAnyTooOld = false): boolean {
+    if (this.#scope === undefined || !own?.hasSealedScopes) return false;
+    return isAnyTooOld || this.isScopeSealed || !isRecent(this.#scopeRead?.at, this.records.runtime.environment);
+  }
+
+  async #readScope(scope: string): Promise<void> {
+    const at = momentOf(this.records.runtime.environment);
+    const { seal } = (await this.records.read(keys.scope(scope), fieldsOf)) ?? {};
+    this.#scopeRead = { seal, at };
+    if (seal) throw sealedError(this.cache.name, seal);
+  }
+
+  async #check(mustLook: boolean, mustLoad: boolean, mustReadScope: boolean): Promise<SpaceView> {
     const [{ space, slowness }, cache] = [this.records, this.cache];
     const look = async (): Promise<SpaceView> => {
       const view = await (mustLook ? space.look(cache.name) : space.recent(cache.name));
       if (view.own?.seal) throw sealedError(cache.name, view.own.seal);
+      if (this.#mustReadScope(view, mustReadScope)) await this.#readScope(this.#scope as string);
       return view;
     };
     if (mustLoad && slowness > SLOW) return (await Promise.all([look(), cache.load()]))[0];

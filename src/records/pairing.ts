@@ -24,7 +24,9 @@ export async function pair(
     checkPair([found, before], witness);
     isEmptied = !found && before !== undefined;
     const doubt = isEmptied ? { atMs: await store.now(), isRewound: true } : undefined;
-    return found ?? { name: before?.name ?? newSpaceName(store), identity, doubt };
+    return (
+      found ?? { name: before?.name ?? newSpaceName(store), identity, doubt, hasSealedScopes: before?.hasSealedScopes }
+    );
   });
   if (!witness) return [own, undefined];
   if (isEmptied && before?.witnessOf !== (store.location ?? UNNAMED)) {

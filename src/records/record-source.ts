@@ -13,6 +13,7 @@ import { type CountRecord, parseCountRecord } from "./count-record.js";
 import type { Guard } from "./guard.js";
 import type { Stored } from "./record.js";
 import { checkNoDoubt } from "./safety.js";
+import { ownBounds, type Share } from "./share.js";
 
 /** The record is at least `next`, unless the store has been rewound. */
 export interface Mark {
@@ -21,8 +22,14 @@ export interface Mark {
   readonly recoveredAtMs: number;
 }
 
-/** A block that nobody waits for takes at most this share of the room, so that one process cannot hold it all. */
-const ROOM_SHARE = 16n;
+/** One try: the share that it goes by, and the values of that share. */
+interface Request extends Ask {
+  readonly share: Share | undefined;
+  readonly bounds: Bounds;
+}
+
+/** A block that nobody waits for takes at most this part of the room, so that one process cannot hold it all. */
+const ROOM_PARTS = 16n;
 /**
  * While nobody else writes, the record is swapped from the granted value and read only if that fails. But a rival must
  * read before it swaps, and could never win against swaps that follow each other with no gap. So after so many, and
@@ -35,6 +42,7 @@ const QUICK = 1 / 200;
 export class RecordSource implements BlockSource {
   readonly #guard: Guard;
   readonly #key: string;
+  readonly #divide: typeof ownBounds;
   /** The last value whose swap returned true, and the block that it granted, if that counted. */
   #granted: { record: Stored<CountRecord>; block: Block | undefined } | undefined;
   #mark: Mark | undefined;
@@ -44,58 +52,121 @@ export class RecordSource implements BlockSource {
   #timesAlone = 0;
   #unread = 0;
 
-  /** `mark` is from `markAfter` of an earlier source of this record. */
-  constructor(guard: Guard, key: string, mark?: Mark) {
+  /** `mark` is from `markAfter` of an earlier source of this record. `divide` gives a site's own values. */
+  constructor(guard: Guard, key: string, mark?: Mark, divide = ownBounds) {
     this.#guard = guard;
     this.#key = key;
     this.#mark = mark;
+    this.#divide = divide;
     this.#isConfirmed = mark !== undefined;
   }
 
-  get next(): bigint | undefined {
-    return this.#granted?.record.data.next;
+  roomLeft(bounds: Bounds): bigint | undefined {
+    const [next, own] = [this.#granted?.record.data.next, this.#divide(bounds, this.#guard.share)];
+    return next === undefined ? next : roomFrom(roundUp(next, own), own);
   }
 
-  async reserve(bounds: Bounds, ask: Ask): Promise<Reservation> {
+  async reserve(all: Bounds, ask: Ask): Promise<Reservation> {
     const guard = this.#guard;
     const { records } = guard;
-    const granted = this.#granted?.record;
-    const unread = this.#unread;
-    this.#unread = 0;
-    if (granted && unread > 0 && guard.isClear && !records.contention.isWanted(this.#key)) {
-      const block = blockFrom(granted.data.next, bounds, ask);
-      if (block.count > 0 && (await this.#grant(granted, block))) {
-        if (records.slowness < QUICK) this.#unread = unread - 1;
-        return [block];
-      }
-    }
-    // Before the record is read, so that the swap follows its read at once.
     const view = guard.isClear ? undefined : await guard.recent();
     if (records.contention.isWanted(this.#key)) return records.contention.giveWay();
+    const { share } = guard;
+    const request = { ...ask, share, bounds: this.#divide(all, share) };
+    const [granted, unread] = [this.#granted?.record, this.#unread];
+    const mayAdvance = ask.wanted === 0 && records.canAdvance && !view?.doubt;
+    this.#unread = 0;
+    if (mayAdvance && this.#mark) {
+      const reservation = await this.#advance(request);
+      if (reservation) return reservation;
+    } else if (granted && unread > 0 && !view?.doubt) {
+      const reservation = await this.#swap(granted, request);
+      if (Array.isArray(reservation)) {
+        if (records.slowness < QUICK) this.#unread = unread - 1;
+        return reservation;
+      }
+    }
     let found = await records.read(this.#key, parseCountRecord);
-    if (!found) await guard.checkDefinition();
-    if (this.#isRewound(found, bounds)) {
-      found = await this.#mend(found, bounds);
+    if (!found) {
+      // Whoever seals the name may not see a record that is made now.
+      this.#isConfirmed = false;
+      await guard.checkDefinition();
+    }
+    if (!guard.isStill(share, found)) return "lost-race";
+    if (this.#isRewound(found, all)) {
+      found = await this.#mend(found, all);
       if (!found) return "lost-race";
       await guard.checkCount();
     } else if (view) checkNoDoubt(view);
-    const block = blockFrom(found?.data.next ?? bounds.start, bounds, ask);
-    if (block.count === 0) return "run-out";
-    if (!(await this.#grant(found, block))) return "lost-race";
+    const advanced = mayAdvance && found && !this.#mark ? await this.#advance(request) : undefined;
+    const reservation = advanced ?? (await this.#swap(found, request));
+    if (!Array.isArray(reservation)) return reservation;
     this.#timesAlone = granted && found?.revision === granted.revision ? this.#timesAlone + 1 : 0;
     this.#unread = Math.min(this.#timesAlone, MAX_UNREAD);
-    return [block];
+    return reservation;
   }
 
   /** Between an earlier block and the granted one may lie other processes' blocks, so only the granted one goes back. */
   markAfter(unused: number): Mark | undefined {
     const [mark, block] = [this.#mark, this.#granted?.block];
-    return mark && block ? { ...mark, next: mark.next - BigInt(Math.min(unused, block.count)) * block.step } : mark;
+    if (!mark || !block || unused === 0) return mark;
+    return { ...mark, next: block.first + BigInt(Math.max(block.count - unused, 0)) * block.step };
   }
 
   async giveBack(unused: number): Promise<void> {
     const { record, block } = this.#granted ?? {};
     if (block) await this.#guard.records.swap(this.#key, record, { next: this.markAfter(unused)?.next });
+  }
+
+  async #swap(expected: Stored<CountRecord> | undefined, request: Request): Promise<Reservation> {
+    const block = blockFrom(expected?.data.next ?? request.bounds.start, request);
+    if (block.count === 0) return "run-out";
+    const data = { next: block.first + BigInt(block.count) * block.step, modulus: request.share?.modulus };
+    const record = await this.#guard.records.swap(this.#key, expected, data, this.#granted?.record.revision);
+    return record ? this.#accept(record, expected?.data.next, block, request) : "lost-race";
+  }
+
+  /** Gives undefined if the record must be read. */
+  async #advance(request: Request): Promise<Reservation | undefined> {
+    const [guard, { needed, bounds, share }] = [this.#guard, request];
+    const by = BigInt(needed) * bounds.step;
+    const record = await guard.records.advance(this.#key, by, bounds.max + 1n, share?.modulus, parseCountRecord);
+    if (!record) return undefined;
+    const [from, mark] = [record.data.next - by, this.#mark];
+    if (mark && (from < mark.next || record.revision <= (this.#granted?.record.revision ?? 0))) {
+      this.#isConfirmed = false;
+      guard.records.space.noteLoss(guard.records.store, mark.recoveredAtMs);
+      if (!this.#isRewound(record, bounds)) guard.reportLoss("");
+      return "lost-race";
+    }
+    // Only the values that it moved over, which are fewer if it began below the first.
+    const block = blockFrom(from, { ...request, bounds: { ...bounds, max: record.data.next - 1n } });
+    return block.count > 0 ? this.#accept(record, from, block, request) : "lost-race";
+  }
+
+  /** The record has been moved over the block, from `before`. That counts only if the guard agrees. */
+  async #accept(
+    record: Stored<CountRecord>,
+    before: bigint | undefined,
+    block: Block,
+    { share }: Request,
+  ): Promise<Reservation> {
+    const guard = this.#guard;
+    try {
+      if (!this.#isConfirmed) await guard.confirmCount();
+      else if (!guard.isClear) await guard.checkCount();
+    } catch (error) {
+      // A refused call leaves the count where it was, if nobody has moved it since.
+      if (before !== undefined && !(error as HapaxError).retryable)
+        await guard.records.swap(this.#key, record, { next: before }).catch(() => {});
+      throw error;
+    }
+    // A split may have listed the records before this one was made.
+    if (!this.#isConfirmed && !guard.isStill(share)) return "lost-race";
+    this.#isConfirmed = true;
+    this.#granted = { record, block };
+    this.#mark = { next: record.data.next, recoveredAtMs: guard.recoveredAtMs };
+    return [block];
   }
 
   /** Others give back only what they reserved above the granted value, so a lower one is a rewind. */
@@ -111,40 +182,21 @@ export class RecordSource implements BlockSource {
     this.#isConfirmed = false;
     if (found) await guard.checkDefinition();
     const isBehind = stored < mark.next;
-    const data = { next: isBehind ? mark.next : stored };
+    const next = isBehind ? mark.next : stored;
+    const data = { next, modulus: guard.share?.modulus };
     const record = await guard.mend(this.#key, found, data, { ...mark, record: this.#granted?.record }, isBehind);
     if (!record) return undefined;
     this.#granted = { record, block: undefined };
-    this.#mark = { ...mark, ...data };
+    this.#mark = { ...mark, next };
     guard.reportLoss(isBehind ? `: it said ${stored}, and had reached ${mark.next}` : "");
     return record;
-  }
-
-  async #grant(expected: Stored<CountRecord> | undefined, block: Block): Promise<boolean> {
-    const guard = this.#guard;
-    const next = block.first + BigInt(block.count) * block.step;
-    const record = await guard.records.swap(this.#key, expected, { next }, this.#granted?.record.revision);
-    if (!record) return false;
-    try {
-      if (!this.#isConfirmed) await guard.confirmCount();
-      else if (!guard.isClear) await guard.checkCount();
-    } catch (error) {
-      // A refused call leaves the count where it was, if nobody has moved it since.
-      if (expected && !(error as HapaxError).retryable)
-        await guard.records.swap(this.#key, record, expected.data).catch(() => {});
-      throw error;
-    }
-    this.#isConfirmed = true;
-    this.#granted = { record, block };
-    this.#mark = { next, recoveredAtMs: guard.recoveredAtMs };
-    return true;
   }
 }
 
 /** It has no numbers if the values have run out. */
-function blockFrom(next: bigint, bounds: Bounds, { wanted, needed }: Ask): Block {
+function blockFrom(next: bigint, { bounds, wanted, needed }: Request): Block {
   const first = roundUp(next, bounds);
   const room = roomFrom(first, bounds);
-  const spare = Math.max(FIRST_BLOCK, Number(room / ROOM_SHARE));
+  const spare = wanted > needed ? Math.max(FIRST_BLOCK, Number(room / ROOM_PARTS)) : 0;
   return { first, count: Math.min(Math.max(needed, Math.min(wanted, spare)), Number(room)), step: bounds.step };
 }

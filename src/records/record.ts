@@ -2,8 +2,8 @@
 import { HapaxError } from "../errors.js";
 import { printable, show } from "../text.js";
 
-/** Format 2 is format 1 with something that a release which knows only that would misread. */
-const NEWEST_FORMAT = 2;
+/** Each format is the one before, with something that a release which knows only that would misread. */
+const NEWEST_FORMAT = 3;
 
 export type Json = Readonly<Record<string, unknown>>;
 
@@ -12,7 +12,9 @@ export type Parse<Data> = (json: Json) => Data;
 
 /** Why nothing more is granted from a record. Only the operation that set a seal lifts it. */
 export interface Seal {
-  readonly cause: "retire" | "replace" | "move" | "arrival";
+  readonly cause: "retire" | "replace" | "move" | "arrival" | "retire-scope" | "move-scope";
+  /** Of the seal of one scope: the scope, as calls give it. */
+  readonly scope?: string;
   /** Of a move: where to. Of an arrival: where from. */
   readonly location?: string;
   /** The name in `space` of that other store. */
@@ -33,6 +35,8 @@ export interface Copy<Data = unknown> {
   /** If it was written with a witness: the revision that the witness had then, or 0. */
   readonly witnessed?: number | undefined;
   readonly seal?: Seal | undefined;
+  /** In a site: that of the share by which the record grants. It never falls. */
+  readonly modulus?: number | undefined;
   readonly data: Data;
 }
 
@@ -42,6 +46,8 @@ export interface Stored<Data> {
   readonly copies: readonly (Copy | undefined)[];
   readonly revision: number;
   readonly seal?: Seal | undefined;
+  /** In a site: that of the share by which the record grants. It never falls. */
+  readonly modulus?: number | undefined;
   readonly data: Data;
   /** Set if one of the two lacks something that the other has. */
   readonly isUneven?: boolean;
@@ -55,6 +61,9 @@ export const keys = {
   sequence: (name: string): string => `sequence/${name}`,
   serial: (name: string, text: string): string => `serial/${name}/${text}`,
   section: (name: string, section: number): string => `versions/${name}/${section}`,
+  scopes: "scope/",
+  /** What holds for one scope under every name. */
+  scope: (encodedScope: string): string => `scope/${encodedScope}`,
   /** What holds for the whole store. */
   space: "space",
   /** Written only to prove that writing is allowed. */
@@ -62,15 +71,16 @@ export const keys = {
 };
 
 /** The lowest format in which no earlier release misreads the record. A definition's data says what its options need. */
-function formatOf({ format = 1, seal }: { format?: number; seal?: Seal }): number {
-  return Math.max(format, seal ? 2 : 1);
+function formatOf({ format = 1, seal, modulus, share, hasSealedScopes }: Json): number {
+  return Math.max(format as number, seal ? 2 : 1, (modulus ?? share ?? hasSealedScopes) ? 3 : 1);
 }
 
 export function encodeRecord(data: object, revision: number, random: number, witnessed?: number): Copy {
   const record = { format: 1, revision, token: randomName(random), ...data, witnessed };
-  record.format = formatOf(data);
+  record.format = formatOf(data as Json);
   const text = JSON.stringify(record, (_, value) => (typeof value === "bigint" ? String(value) : value));
-  return { text, revision, witnessed, seal: (data as { seal?: Seal }).seal, data };
+  const { seal, modulus } = data as Partial<Copy>;
+  return { text, revision, witnessed, seal, modulus, data };
 }
 
 export function randomName(random: number): string {
@@ -86,9 +96,10 @@ export function decodeRecord<Data>(key: string, text: string, parse: Parse<Data>
   try {
     const json: Json = JSON.parse(text);
     if (readCount(json.format) > NEWEST_FORMAT) throw tooNew(`The record ${show(key)} has format ${json.format}`);
-    const { witnessed, seal } = json as Partial<Copy>;
+    const { witnessed, seal, modulus } = json as Partial<Copy>;
     if (seal !== undefined) readText(seal.cause);
-    return { text, revision: readCount(json.revision), witnessed, seal, data: parse(json) };
+    if (modulus !== undefined) readCount(modulus);
+    return { text, revision: readCount(json.revision), witnessed, seal, modulus, data: parse(json) };
   } catch (cause) {
     if (cause instanceof HapaxError && cause.code === "STORE_TOO_NEW") throw cause;
     const fix =
@@ -125,9 +136,11 @@ export function hasLost(copy: Copy | undefined, granted: Stored<unknown>): boole
   return !copy || (copy.revision <= granted.revision && copy.text !== granted.copies[0]?.text);
 }
 
-export function sealedError(name: string | undefined, { cause, location = "another store" }: Seal): HapaxError {
+export function sealedError(name: string | undefined, { cause, location = "another store", scope }: Seal): HapaxError {
   const reasons = {
     retire: `has been retired. To use it again, run: hapax retire ${name} --undo`,
+    "retire-scope": "has been retired. To use it again, run `hapax retire --undo` with that --scope.",
+    "move-scope": `has moved to ${printable(location)}. Use that store.`,
     replace: "is being replaced. If that was cut short, run `hapax create --replace` again.",
     move: `has moved to ${printable(location)}. Use that store.`,
     arrival: `is still being moved here from ${printable(location)}. If that was cut short, run \`hapax move\` again.`,
@@ -135,10 +148,11 @@ export function sealedError(name: string | undefined, { cause, location = "anoth
   const reason = Object.hasOwn(reasons, cause)
     ? reasons[cause]
     : `was stopped by a newer release of Hapax, for ${show(cause)}. Upgrade hapax-id.`;
-  return new HapaxError("SEALED", `${name === undefined ? "This store" : show(name)} ${reason}`);
+  const subject = scope !== undefined ? `The scope ${show(scope)}` : name === undefined ? "This store" : show(name);
+  return new HapaxError("SEALED", `${subject} ${reason}`);
 }
 
 /** The generator that a key belongs to. */
 export function nameIn(key: string): string | undefined {
-  return key.split("/")[1];
+  return key.startsWith(keys.scopes) ? undefined : key.split("/")[1];
 }

@@ -1,8 +1,10 @@
 import { Pending } from "../waiting/pending.js";
 import { retrying } from "../waiting/retry.js";
 import type { Runtime } from "../waiting/runtime.js";
+import { plainShape } from "./advance.js";
 import { Contention } from "./contention.js";
 import { type NamedFinding, nameFindings, toAcknowledged } from "./findings.js";
+import type { Copy } from "./record.js";
 import {
   decodeRecord,
   encodeRecord,
@@ -10,6 +12,7 @@ import {
   type Json,
   nameIn,
   type Parse,
+  randomName,
   type Stored,
   sealedError,
 } from "./record.js";
@@ -167,10 +170,28 @@ export class Records {
     else if (isWitnessedElsewhere(first, second)) await this.space.look(nameIn(key));
     const revision = Math.max(expected?.revision ?? 0, lostRevision) + 1;
     const witnessed = this.witness && (second?.revision ?? 0);
-    const next = encodeRecord(data, revision, this.runtime.environment.random(), witnessed);
+    const modulus = Math.max((data as Partial<Copy>).modulus ?? 0, expected?.modulus ?? 0) || undefined;
+    const next = encodeRecord({ ...data, modulus }, revision, this.runtime.environment.random(), witnessed);
     if (!(await this.store.swap(key, first?.text, next.text))) return undefined;
     if (this.witness && !(await this.witness.swap(key, second?.text, next.text))) return undefined;
-    return { copies: this.clients.map(() => next), revision, seal: next.seal, data };
+    return { copies: this.clients.map(() => next), revision, seal: next.seal, modulus, data };
+  }
+
+  /** An advance has no value to expect in a witness, so it is not used once any process has one. */
+  get canAdvance(): boolean {
+    return this.store.canAdvance && !this.witness && this.space.view?.own?.witness === undefined;
+  }
+
+  /** Moves `next` in a plain record with this modulus, and gives the new record. Undefined: nothing was written. */
+  async advance<Data>(
+    key: string,
+    by: bigint,
+    limit: bigint,
+    modulus: number | undefined,
+    parse: Parse<Data>,
+  ): Promise<Stored<Data> | undefined> {
+    const token = randomName(this.runtime.environment.random());
+    return this.#combine(key, [await this.store.advance(key, { ...plainShape(modulus), token, by, limit })], parse);
   }
 
   /** The records under a prefix, by the rest of their keys. For few enough to hold. */
@@ -216,7 +237,7 @@ export class Records {
   #combine<Data>(key: string, texts: Texts, parse: Parse<Data>): Stored<Data> | undefined {
     if (this.witness) return mergeCopies(key, pairOf(key, texts, parse), parse, this.#mergeDefinitions);
     const copy = texts[0] === undefined ? undefined : decodeRecord(key, texts[0], parse);
-    return copy && { copies: [copy], revision: copy.revision, seal: copy.seal, data: copy.data };
+    return copy && { copies: [copy], revision: copy.revision, seal: copy.seal, modulus: copy.modulus, data: copy.data };
   }
 
   async *#scan(prefix: string): AsyncGenerator<[string, Texts][]> {

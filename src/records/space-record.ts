@@ -1,13 +1,19 @@
 // The record `space`: what holds for a whole store. It is the one record that differs between a store and its witness.
+
 import { asHapaxError } from "../waiting/failures.js";
 import { isSame } from "./definition.js";
 import { type Copy, decodeRecord, encodeRecord, fieldsOf, keys, readText, type Seal } from "./record.js";
+import type { Share } from "./share.js";
 import type { StoreClient } from "./store-client.js";
 
 export interface SpaceRecord {
   /** Random. A restore keeps it, and a witness has that of its store. */
   readonly name: string;
   readonly seal?: Seal | undefined;
+  /** Set in a site of a store that has been split. It only narrows. */
+  readonly share?: Share | undefined;
+  /** Set before the first scope is sealed, and for good. Until then no process reads the records of scopes. */
+  readonly hasSealedScopes?: boolean | undefined;
   /** The engine's identity when it was last known to have lost nothing. */
   readonly identity?: string | undefined;
   /** Set while this one may have lost writes. A witness can make up for that: see safety.ts. */

@@ -1,3 +1,4 @@
+import { HapaxError } from "../errors.js";
 import type { HapaxEvent } from "../events.js";
 import { printable } from "../text.js";
 import type { Runtime } from "../waiting/runtime.js";
@@ -6,6 +7,8 @@ import { isSame } from "./definition.js";
 import { earlier, isRecent, type Moment, momentOf } from "./moment.js";
 import { checkPair, isForgotten, isGiven, newSpaceName, pair, refuseIfUsedAsStore, withWitnessOf } from "./pairing.js";
 import { changedParts, identityText, judgeSafety, type Safety, STORE_CHANGED, withIdentity } from "./safety.js";
+import type { Share } from "./share.js";
+import { narrowest } from "./share.js";
 import { readSpace, type SpacePair, type SpaceRecord, updateSpace } from "./space-record.js";
 import type { StoreClient } from "./store-client.js";
 
@@ -30,6 +33,7 @@ export class Space {
   #state: State = { phase: "new" };
   /** Those that are known to have lost writes, and whose records do not say so yet. With each, see `noteLoss`. */
   readonly #losses = new Map<StoreClient, number>();
+  #share: Share | undefined;
   /** What has been reported, and is not to be again. */
   readonly #told = new Map<string, unknown>();
 
@@ -43,6 +47,23 @@ export class Space {
   /** The last view, however old. Undefined until this instance has been found fit to write. */
   get view(): SpaceView | undefined {
     return this.#state.phase === "joined" ? this.#state.view : undefined;
+  }
+
+  /** The narrowest that this instance has met. If the record has a wider one, the next look writes this back. */
+  get share(): Share | undefined {
+    return this.#share;
+  }
+
+  /** A record has this modulus. If that is news, the next grant looks again. */
+  narrow(modulus: number | undefined): void {
+    const known = this.#share ?? { residue: 0, modulus: 1 };
+    if (modulus === undefined || modulus <= known.modulus) return;
+    if (modulus % known.modulus !== 0) {
+      const problem = `A record has the modulus ${modulus}, which no split of this site's ${known.modulus} gives`;
+      throw new HapaxError("STORE_CORRUPT", `${problem}. It may have been copied from another store.`);
+    }
+    this.#share = { ...known, modulus };
+    this.forget();
   }
 
   /** The last view, if a grant may go by it. */
@@ -69,10 +90,11 @@ export class Space {
   /** What `look` would give. It writes nothing, and does not ask whether the two belong together. */
   async inspect(): Promise<SpaceView> {
     const [found, witnessedBefore] = await this.read();
+    this.#share = narrowest(this.#share, witnessedBefore?.share, found?.share);
     const witnessed = this.#witness && witnessedBefore && (await this.#asNow(this.#witness, witnessedBefore));
     const isEmptied = !found && witnessed !== undefined;
     const own = isEmptied
-      ? { name: witnessed.name, doubt: { atMs: await this.#store.now(), isRewound: true } }
+      ? { name: witnessed.name, share: this.#share, doubt: { atMs: await this.#store.now(), isRewound: true } }
       : found && (await this.#asNow(this.#store, found));
     return this.#viewOf([own && own.name === witnessed?.name ? withWitnessOf(own, witnessed) : own, witnessed]);
   }
@@ -114,6 +136,7 @@ export class Space {
       // With no witness only a start writes a missing record: to a running process, a restore may be under way.
       if (!found || (found[0] ? isForgotten(found[0], found[1]) : found[1]))
         found = await pair(store, witness, identityText(await store.recentIdentity()));
+      this.#share = narrowest(this.#share, found[1]?.share, found[0]?.share);
       const own = await this.#settle(store, found[0], generator);
       const witnessed = witness && found[1] && (await this.#settle(witness, found[1], generator));
       // The identity may have been read a little earlier, and the view is only as recent as that.
@@ -146,7 +169,7 @@ export class Space {
     const loss = this.#losses.get(client);
     const identity = await client.recentIdentity();
     const isAsRecorded = (record: SpaceRecord): boolean =>
-      isSame(withIdentity(record, identity, client.acceptedChanges, 0), record);
+      isSame(withIdentity(this.#withShare(record), identity, client.acceptedChanges, 0), record);
     if (loss === undefined && (!found || isAsRecorded(found))) return found;
     let isAccepted = false;
     const settled = await updateSpace(client, async (record) => {
@@ -170,7 +193,11 @@ export class Space {
     const isNoted = doubt?.isRewound && nowMs - doubt.atMs < ONE_REWIND_MS;
     const isNews = loss !== undefined && recoveredAtMs <= loss && !isNoted;
     const noted = isNews ? { ...record, doubt: { ...doubt, atMs: nowMs, isRewound: true } } : record;
-    return withIdentity(noted, identity, client.acceptedChanges, nowMs);
+    return withIdentity(this.#withShare(noted), identity, client.acceptedChanges, nowMs);
+  }
+
+  #withShare(record: SpaceRecord): SpaceRecord {
+    return { ...record, share: narrowest(this.#share, record.share) };
   }
 
   #viewOf(found: SpacePair): SpaceView {

@@ -2,6 +2,7 @@ import { HapaxError } from "../errors.js";
 import { asHapaxError, closedError } from "../waiting/failures.js";
 import { Requests } from "../waiting/requests.js";
 import type { Runtime } from "../waiting/runtime.js";
+import type { Advance } from "./advance.js";
 import { mayLift } from "./barrier.js";
 import { isRecent, type Moment, momentOf } from "./moment.js";
 import { keys } from "./record.js";
@@ -76,6 +77,15 @@ export class StoreClient {
   /** Only `true` grants. After anything else the record may or may not have been written. */
   async swap(key: string, expected: string | undefined, next: string): Promise<boolean> {
     return (await this.#callStore((signal) => this.#store.swap(key, expected, next, signal))) === true;
+  }
+
+  get canAdvance(): boolean {
+    return this.#store.advance !== undefined;
+  }
+
+  /** Only a value grants. After an error the record may or may not have been moved. */
+  advance(key: string, advance: Advance): Promise<string | undefined> {
+    return this.#callStore(async (signal) => this.#store.advance?.(key, advance, signal));
   }
 
   /** The keys and texts under a prefix, however many, some at a time. */

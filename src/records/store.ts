@@ -1,3 +1,5 @@
+import type { Advance } from "./advance.js";
+
 /** A setting of the engine that could lose an acknowledged write, or that could not be read. */
 export interface Finding {
   /** What `acknowledge` takes, such as `postgres-fsync`. It never changes. Default: the setting. */
@@ -26,6 +28,8 @@ export interface Store {
   read(key: string, signal: AbortSignal): Promise<string | undefined>;
   /** Atomic and durable: writes `next` only if the value is still exactly `expected` (undefined: absent). */
   swap(key: string, expected: string | undefined, next: string, signal: AbortSignal): Promise<boolean>;
+  /** Atomic and durable. Gives the new value, or undefined if it wrote nothing. A store may decline any, or lack this. */
+  advance?(key: string, advance: Advance, signal: AbortSignal): Promise<string | undefined>;
   /** Every record whose key starts with `prefix`, in any order. */
   list(prefix: string, signal: AbortSignal): AsyncIterable<[key: string, value: string]>;
   /** The store's own clock, in Unix ms. */

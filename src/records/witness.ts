@@ -29,8 +29,9 @@ export function mergeCopies<Data>(
     merged = { ...higher(one.data, other.data, "floor"), definition };
   }
   const seal = one.seal ?? other.seal;
-  const data = parse(seal ? { ...merged, format: 2, seal } : merged);
-  return { copies, revision: Math.max(one.revision, other.revision), seal, data, isUneven };
+  const modulus = Math.max(one.modulus ?? 0, other.modulus ?? 0) || undefined;
+  const data = parse({ ...merged, ...(seal && { seal }), ...(modulus && { modulus }) });
+  return { copies, revision: Math.max(one.revision, other.revision), seal, modulus, data, isUneven };
 }
 
 function higher(one: Json, other: Json, mark: string): Json {

@@ -1,4 +1,5 @@
 import { checkOptionNames } from "../options.js";
+import { advanced } from "../records/advance.js";
 import { type Finding, IN_MEMORY, type Store } from "../records/store.js";
 
 /**
@@ -22,6 +23,12 @@ export function memoryStore(options: { now?: () => number } = {}): Store {
       if (records.get(key) !== expected) return false;
       records.set(key, next);
       return true;
+    },
+    async advance(key, advance, signal): Promise<string | undefined> {
+      signal.throwIfAborted();
+      const next = advanced(records.get(key), advance);
+      if (next !== undefined) records.set(key, next);
+      return next;
     },
     async *list(prefix, signal): AsyncIterable<[string, string]> {
       signal.throwIfAborted();

@@ -88,7 +88,7 @@ export function createStage({ now = START, label = "the stage" } = {}) {
      * A Hapax with its `events` and their `messages`, and a `process` on which to set faults. `storeAt` and `witnessAt`
      * name places on the stage. The faults on the way to the witness are in `process.witness`.
      */
-    start({ blockLimit, latencyMs = 0, storeAt = "store", witnessAt, acceptedChanges, ...options } = {}) {
+    start({ blockLimit, latencyMs = 0, storeAt = "store", witnessAt, acceptedChanges, canAdvance, ...options } = {}) {
       const noFaults = { latencyMs, isCut: false, isSilent: false, onSwap: undefined };
       const process = { ...noFaults, skewMs: 0, isPaused: false, witness: { ...noFaults } };
       const connect = (place, faults) => {
@@ -114,6 +114,13 @@ export function createStage({ now = START, label = "the stage" } = {}) {
             const apply = () => stage[place].swap(key, expected, next, signal);
             return faults.onSwap ? faults.onSwap(apply, key) : apply();
           },
+          ...(canAdvance && {
+            async advance(key, advance) {
+              await travel();
+              const apply = () => stage[place].advance(key, advance, signal);
+              return faults.onAdvance ? faults.onAdvance(apply, key) : apply();
+            },
+          }),
           async close() {},
         };
       };

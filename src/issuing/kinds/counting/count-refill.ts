@@ -1,6 +1,6 @@
 import type { HapaxError } from "../../../errors.js";
 import { type Block, MAX_BLOCK } from "../../../records/block.js";
-import { type Ask, type BlockSource, type Bounds, roomFrom } from "../../../records/block-source.js";
+import type { Ask, BlockSource, Bounds } from "../../../records/block-source.js";
 import type { CallQueue } from "../../../waiting/queue.js";
 import { Refill } from "../../../waiting/refill.js";
 import { tryOnce } from "../../../waiting/retry.js";
@@ -125,7 +125,7 @@ export class CountRefill {
   /** How many values nobody had reserved at the last reservation. */
   roomLeft(): bigint | undefined {
     const { source, bounds } = this.running?.settings ?? {};
-    return bounds && source?.next !== undefined ? roomFrom(source.next, bounds) : undefined;
+    return bounds && source?.roomLeft?.(bounds);
   }
 
   condition(): Condition & { inHand: number } {

@@ -1,6 +1,5 @@
 import type { HapaxError } from "../../../errors.js";
 import type { Bounds } from "../../../records/block-source.js";
-import type { Definition } from "../../../records/definition.js";
 import type { DefinitionCache } from "../../../records/definition-cache.js";
 import { Guard } from "../../../records/guard.js";
 import type { Mark } from "../../../records/record-source.js";
@@ -14,6 +13,7 @@ import type { Context } from "../context.js";
 import { Count } from "./count.js";
 import type { CountSettings } from "./count-refill.js";
 import { DefinitionPoller } from "./poller.js";
+import type { Scopable } from "./scopes.js";
 
 /** How the member with one key counts, by the definition. */
 export interface PoolOwner<Pinned> {
@@ -27,6 +27,7 @@ type Job<Result> = (count: Count, call: Call | undefined) => Promise<Result>;
 interface Member {
   readonly count: Count;
   readonly source: RecordSource;
+  readonly guard: Guard;
   /** Set if it is never forgotten. */
   isKept?: boolean;
   period?: string | undefined;
@@ -40,7 +41,7 @@ const MEMBERS_BUSY = 4096;
 const MARKS_KEPT = 32_768;
 
 /** A generator made of many small counts under one definition, each in a record of its own. Its memory is bounded. */
-export class CountPool<Pinned extends Definition> {
+export class CountPool<Pinned extends Scopable> {
   /** By their records' keys. */
   readonly members = new Map<string, Member>();
   readonly #cache: DefinitionCache<Pinned>;
@@ -158,7 +159,8 @@ export class CountPool<Pinned extends Definition> {
   condition(): Condition & { inHand: number } {
     const own = this.#health.condition(false, false);
     if (own.state === "closed" || !this.#cache.definition) return { ...own, inHand: 0 };
-    const conditions = [...this.members.values()].map(({ count }) => count.condition());
+    const open = [...this.members.values()].filter(({ guard }) => !guard.isScopeSealed);
+    const conditions = open.map(({ count }) => count.condition());
     // A member that nobody has called since an outage still remembers it.
     const isStale = (code: string): boolean => code === "STORE_UNAVAILABLE" && !this.#context.records.lastCallFailed;
     const error = conditions
@@ -194,7 +196,8 @@ export class CountPool<Pinned extends Definition> {
 
   #add(key: string): Member {
     const cache = this.#cache;
-    const source = new RecordSource(this.#guard, key, this.#marks.get(key));
+    const guard = new Guard(cache, cache.definition?.scoped ? key.split("/")[2] : undefined);
+    const source = new RecordSource(guard, key, this.#marks.get(key));
     const settingsOf = (definition: Pinned): CountSettings => ({ ...this.#owner.settings(definition, key), source });
     let definition = cache.definition as Pinned;
     let settings = settingsOf(definition);
@@ -209,7 +212,7 @@ export class CountPool<Pinned extends Definition> {
       onIdle: () => queueMicrotask(() => this.#noteIfIdle(key)),
       poller: this.#poller,
     };
-    const member = { count: new Count(cache.name, this.#context, owner, settings), source };
+    const member = { count: new Count(cache.name, this.#context, owner, settings), source, guard };
     this.#marks.delete(key);
     this.members.set(key, member);
     return member;

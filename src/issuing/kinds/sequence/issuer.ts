@@ -2,7 +2,7 @@ import { HapaxError } from "../../../errors.js";
 import { invalidOption, toBigInt } from "../../../options.js";
 import { type BlockSource, type Bounds, roomFrom } from "../../../records/block-source.js";
 import { type Counter, identityOf, STORE_COUNTER } from "../../../records/counter.js";
-import { CounterSource, openCounter } from "../../../records/counter-source.js";
+import { CounterSource, checkMayUseCounter, openCounter } from "../../../records/counter-source.js";
 import { DefinitionCache } from "../../../records/definition-cache.js";
 import { riskEvent } from "../../../records/findings.js";
 import { Guard } from "../../../records/guard.js";
@@ -85,7 +85,9 @@ export class SequenceIssuer implements Issuer<SequenceDefinition>, Scopes {
           throw invalidOption("start", start, 'a number is exact only up to 2^53 - 1. Leave out as: "number".');
         }
         // A mistyped counter would be pinned for good.
-        if (counter) await openCounter(this.#context.records, counter, order === "strict");
+        if (!counter) return;
+        await openCounter(this.#context.records, counter, order === "strict");
+        checkMayUseCounter((await this.#context.records.space.recent()).own?.share);
       },
       accept: () => {
         this.#counter ??= counter;

@@ -8,6 +8,7 @@ import { readClock } from "../../../records/clock.js";
 import type { DefinitionCache } from "../../../records/definition-cache.js";
 import { Guard } from "../../../records/guard.js";
 import { keys } from "../../../records/record.js";
+import { isOwn } from "../../../records/share.js";
 import { show } from "../../../text.js";
 import { Run } from "../../run.js";
 import { MAX_TAKE } from "../calls.js";
@@ -86,6 +87,8 @@ async function takeWindow(
   const [layout, [first, last]] = [layoutOf(definition), parseWorkers(definition.workers)];
   const [start, ceiling] = [ticks[0] as number, ticks.at(-1) as number];
   const listed = await records.list(keys.workers(cache.name), parseWorkerRecord);
+  for (const { modulus } of listed.values()) records.space.narrow(modulus);
+  const { share } = guard;
   // The highest ceiling leaves the most workers for other batches. Live generators try the lowest workers first.
   let best: { workerBits: bigint; ceiling: bigint } | undefined;
   let [free, seen] = [0, 0];
@@ -97,7 +100,7 @@ async function takeWindow(
     const workerBits = encodeWorker(layout, worker, extraBits);
     const old = listed.get(String(workerBits))?.data.ceiling;
     if (old !== undefined) seen++;
-    if (old !== undefined && old >= start) continue;
+    if ((old !== undefined && old >= start) || !isOwn(worker, share)) continue;
     free++;
     if (!best || (old ?? -1n) > best.ceiling) best = { workerBits, ceiling: old ?? -1n };
   }
@@ -108,11 +111,12 @@ async function takeWindow(
       `${problem}. Give all rows in one call, or in batches from the oldest on, or widen workers.`,
     );
   }
-  const data = { ceiling: BigInt(ceiling), holder: "" };
+  const data = { ceiling: BigInt(ceiling), holder: "", modulus: share?.modulus };
   if (!(await records.swap(keys.worker(cache.name, best.workerBits), listed.get(String(best.workerBits)), data)))
     return undefined;
   // No clock protects these ticks, so a doubt or a raise that came meanwhile counts as much as a seal.
   await guard.confirmCount();
+  if (!guard.isStill(share)) return undefined;
   const { floor = -1 } = (await cache.load()).data;
   if (floor >= start)
     throw new HapaxError(

@@ -3,11 +3,13 @@ import { type Layout, tickAt } from "../../../formats/layout.js";
 import type { Granted, Guard } from "../../../records/guard.js";
 import { keys, type Stored } from "../../../records/record.js";
 import type { Safety } from "../../../records/safety.js";
+import type { Share } from "../../../records/share.js";
+import { isOwn } from "../../../records/share.js";
 import { show } from "../../../text.js";
 import type { Context } from "../context.js";
 import { checkLifetime, exhausted } from "./lifetime.js";
 import type { Window } from "./ticker.js";
-import { parseWorkerRecord, type WorkerRecord, WorkerSearch, type Workers } from "./workers.js";
+import { checkHasOwnWorker, parseWorkerRecord, type WorkerRecord, WorkerSearch, type Workers } from "./workers.js";
 
 /** What a take or a renewal goes by. */
 export interface Reach {
@@ -57,9 +59,11 @@ export class Claim {
     // It had lapsed, so another may have taken the worker, in a write that the store has lost.
     const start = firstTickAfter(await this.#guard.recent(), reach.layout);
     if (start <= window.start) return window;
+    const { share } = this.#guard;
+    if (!isOwn(window.worker, share)) return this.#lose();
     const ceiling = Math.max(window.ceiling, start + reach.ahead + reach.spare);
     const later = { ...window, start: Math.max(start, reach.lastTick() + 1), ceiling };
-    const record = await this.#swap(this.#granted?.record, later);
+    const record = await this.#swap(this.#granted?.record, later, share);
     return record && this.#hold(record, later, reach);
   }
 
@@ -69,15 +73,19 @@ export class Claim {
     checkLifetime(layout, reach.nowMs);
     const now = tickAt(layout, reach.nowMs);
     const lowest = Math.max(now, floor + 1, firstTickAfter(await this.#guard.recent(), layout));
+    const { share } = this.#guard;
+    checkHasOwnWorker(this.#name, among, share);
     let losses = 0;
-    for await (const { worker, workerBits, found } of this.#search.freeWorkers(layout, among, now)) {
+    for await (const { worker, workerBits, found } of this.#search.freeWorkers(layout, among, share, now)) {
+      if (!this.#guard.isStill(share, found)) return undefined;
       const start = Math.max(Number(found?.data.ceiling ?? -1) + 1, lowest, reach.lastTick() + 1);
       if (start > layout.maxTick) throw exhausted(layout);
       const window = { worker, workerBits, start, ceiling: start + reach.ahead + reach.spare };
-      const record = await this.#swap(found, window);
+      const record = await this.#swap(found, window, share);
       if (record) {
         const isSafe = start >= firstTickAfter(await this.#guard.confirm(), layout);
-        return isSafe ? this.#hold(record, window, reach) : undefined;
+        // A split may have listed the records before this one was made.
+        return isSafe && this.#guard.isStill(share) ? this.#hold(record, window, reach) : undefined;
       }
       if (++losses === MAX_LOSSES) return undefined;
     }
@@ -103,7 +111,8 @@ export class Claim {
   async #extend(reach: Reach): Promise<Window | undefined> {
     if (!this.#granted) return undefined;
     const [guard, granted] = [this.#guard, this.#granted];
-    const { record, window } = granted;
+    const [{ record, window }, { share }] = [granted, guard];
+    if (!isOwn(window.worker, share)) return this.#lose();
     const longer = (): Window => {
       const ceiling = Math.max(tickAt(reach.layout, reach.nowMs), reach.lastTick()) + reach.ahead + reach.spare;
       return { ...window, ceiling: Math.max(window.ceiling, ceiling) };
@@ -111,7 +120,7 @@ export class Claim {
     if (this.#state === "held") {
       this.#state = "unknown";
       const wanted = longer();
-      const renewed = await this.#swap(record, wanted);
+      const renewed = await this.#swap(record, wanted, share);
       if (renewed) return this.#hold(renewed, wanted, reach);
     }
     const key = keys.worker(this.#name, window.workerBits);
@@ -121,25 +130,32 @@ export class Claim {
     if (guard.hasLost(found, record) || ceiling < window.ceiling) {
       await guard.checkDefinition();
       // A higher ceiling was written by somebody else since the rewind, and the ticks below it may be theirs.
-      const wanted = ceiling <= window.ceiling ? longer() : undefined;
-      const data = wanted ? this.#dataOf(wanted) : (found?.data as WorkerRecord);
+      const wanted = ceiling <= window.ceiling && guard.isStill(share, found) ? longer() : undefined;
+      const data = found && ceiling > window.ceiling ? found.data : this.#dataOf(wanted ?? window, share);
       const mended = await guard.mend(key, found, data, granted, ceiling < window.ceiling);
       if (mended) {
         guard.reportLoss(` for its worker ${window.worker}`);
         await guard.confirm();
-        if (wanted) return this.#hold(mended, wanted, reach);
+        if (wanted && guard.isStill(share)) return this.#hold(mended, wanted, reach);
       }
     }
+    return this.#lose();
+  }
+
+  #lose(): undefined {
     this.#state = "lost";
-    return undefined;
   }
 
-  #swap(expected: Stored<WorkerRecord> | undefined, wanted: Wanted): Promise<Stored<WorkerRecord> | undefined> {
-    return this.#guard.records.swap(keys.worker(this.#name, wanted.workerBits), expected, this.#dataOf(wanted));
+  #swap(
+    expected: Stored<WorkerRecord> | undefined,
+    wanted: Wanted,
+    share: Share | undefined,
+  ): Promise<Stored<WorkerRecord> | undefined> {
+    return this.#guard.records.swap(keys.worker(this.#name, wanted.workerBits), expected, this.#dataOf(wanted, share));
   }
 
-  #dataOf({ ceiling }: Wanted): WorkerRecord {
-    return { ceiling: BigInt(ceiling), holder: this.#context.environment.holder() };
+  #dataOf({ ceiling }: Wanted, share: Share | undefined): WorkerRecord {
+    return { ceiling: BigInt(ceiling), holder: this.#context.environment.holder(), modulus: share?.modulus };
   }
 
   #hold(record: Stored<WorkerRecord>, wanted: Wanted, { spare }: Reach): Window {

@@ -1,12 +1,18 @@
 // Which worker to try. Nothing here decides uniqueness: a wrong choice only loses a swap.
+
+import { HapaxError } from "../../../errors.js";
 import { encodeWorker, type Layout } from "../../../formats/layout.js";
 import { type Json, keys, readBigInt, readText, type Stored } from "../../../records/record.js";
+import type { Share } from "../../../records/share.js";
+import { firstOwn } from "../../../records/share.js";
+import { show } from "../../../text.js";
 import type { Context } from "../context.js";
 
 export interface WorkerRecord {
   /** No tick above this has been reserved. */
   ceiling: bigint;
   holder: string;
+  modulus?: number | undefined;
 }
 
 export function parseWorkerRecord(json: Json): WorkerRecord {
@@ -18,6 +24,26 @@ export interface Workers {
   first: number;
   last: number;
   extraBits: bigint;
+}
+
+/** Those of a range of workers that are a site's own: `first`, `first + step`, ... */
+export function ownWorkers(
+  { first, last }: Pick<Workers, "first" | "last">,
+  share: Share | undefined,
+): { first: number; step: number; count: number } {
+  const [own, step] = [Number(firstOwn(BigInt(first), share)), share?.modulus ?? 1];
+  return { first: own, step, count: Math.max(0, Math.floor((last - own) / step) + 1) };
+}
+
+export function checkHasOwnWorker(
+  name: string,
+  among: Pick<Workers, "first" | "last">,
+  share: Share | undefined,
+): void {
+  if (!share || ownWorkers(among, share).count > 0) return;
+  const problem = `None of the workers ${among.first} to ${among.last} of ${show(name)} is this site's`;
+  const fix = `It has those that are ${share.residue} modulo ${share.modulus}, so give workers at least ${share.modulus} values.`;
+  throw new HapaxError("INVALID_OPTION", `${problem}. ${fix}`);
 }
 
 interface Candidate {
@@ -47,7 +73,9 @@ export class WorkerSearch {
    * Workers with no record or with a ceiling before `now`: among the lowest few, then at random, and only then from a
    * list of all. The caller asks for another when it has lost the race for one. If it gets none, all are held.
    */
-  async *freeWorkers(layout: Layout, { first, last, extraBits }: Workers, now: number): AsyncGenerator<Candidate> {
+  async *freeWorkers(layout: Layout, among: Workers, share: Share | undefined, now: number): AsyncGenerator<Candidate> {
+    const [{ first, step, count }, { last, extraBits }] = [ownWorkers(among, share), among];
+    if (count === 0) return;
     const { records, environment } = this.#context;
     const bitsOf = (worker: number): bigint => encodeWorker(layout, worker, extraBits);
     const isFree = (found: Candidate["found"]): boolean => found === undefined || found.data.ceiling < now;
@@ -58,7 +86,7 @@ export class WorkerSearch {
       return { worker, workerBits, found: await records.read(keys.worker(this.#name, workerBits), parseWorkerRecord) };
     };
 
-    for (let worker = first; worker <= last && worker < first + LOWEST; worker++) {
+    for (let worker = first; worker <= last && worker < first + LOWEST * step; worker += step) {
       const candidate = await read(worker);
       if (!isFree(candidate.found)) continue;
       yield candidate;
@@ -66,17 +94,15 @@ export class WorkerSearch {
       break;
     }
     for (const length of RANDOM_TURNS) {
-      const drawn = new Set(
-        Array.from({ length }, () => first + Math.floor(environment.random() * (last - first + 1))),
-      );
+      const drawn = new Set(Array.from({ length }, () => first + step * Math.floor(environment.random() * count)));
       const candidates = await Promise.all([...drawn].filter((worker) => !seen.has(worker)).map(read));
       yield* candidates.filter(({ found }) => isFree(found));
     }
-    if (seen.size > last - first) return;
+    if (seen.size >= count) return;
 
     const listed = await records.list(keys.workers(this.#name), parseWorkerRecord);
     const free: number[] = [];
-    for (let worker = first; worker <= last && free.length < Math.max(MIN_CHOICE, 2 * listed.size); worker++) {
+    for (let worker = first; worker <= last && free.length < Math.max(MIN_CHOICE, 2 * listed.size); worker += step) {
       if (isFree(listed.get(String(bitsOf(worker))))) free.push(worker);
     }
     for (let tries = 0; tries < TRIES_PER_LIST && free.length > 0; tries++) {

@@ -1,0 +1,41 @@
+// A site's share of an ID space that has been split. No I/O.
+import type { Bounds } from "./block-source.js";
+
+/** A site issues only what has this residue. A split leaves a site its residue, and multiplies its modulus. */
+export interface Share {
+  readonly residue: number;
+  readonly modulus: number;
+  /** `whole`: one site serves each tenant, so scoped counts are not divided. */
+  readonly scopes?: "whole" | "divided" | undefined;
+}
+
+export const MAX_MODULUS = 256;
+
+export function narrowest(...shares: (Share | undefined)[]): Share | undefined {
+  return shares.reduce((best, share) => ((share?.modulus ?? 0) >= (best?.modulus ?? 1) ? share : best));
+}
+
+/** The share that the counts of a scope keep to, or with no scope those of a name. */
+export function shareFor(share: Share | undefined, scope: string | undefined): Share | undefined {
+  return scope !== undefined && share?.scopes === "whole" ? undefined : share;
+}
+
+/** For a worker, or a code's text read as a number. */
+export function isOwn(value: number | bigint, share: Share | undefined): boolean {
+  return !share || Number(BigInt(value) % BigInt(share.modulus)) === share.residue;
+}
+
+/** The least value from `lowest` on that is the site's own. */
+export function firstOwn(lowest: bigint, share: Share | undefined): bigint {
+  if (!share) return lowest;
+  const modulus = BigInt(share.modulus);
+  return lowest + ((BigInt(share.residue) - (lowest % modulus) + modulus) % modulus);
+}
+
+/** The site's own values of a count: those for which `floor(value / step)` has its residue. */
+export function ownBounds(bounds: Bounds, share: Share | undefined): Bounds {
+  if (!share) return bounds;
+  const { start, step, max } = bounds;
+  const index = start / step;
+  return { start: start + (firstOwn(index, share) - index) * step, step: step * BigInt(share.modulus), max };
+}
