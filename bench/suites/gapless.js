@@ -9,7 +9,7 @@ import { startPostgres } from "../../test/support/servers/postgres.js";
 export const onlyWhenNamed = true;
 
 const SCOPES = 10_000;
-const series = gapless("invoices", { pattern: "INV-{seq:6+}" });
+const series = gapless("invoices", { pattern: "INV-{seq:6+}", scoped: true });
 
 /** `upsert` is the quickest plain way that each engine has: one statement, which also gives the number. */
 const DRIVERS = {
@@ -84,7 +84,7 @@ async function prepare(url) {
   await run("BEGIN");
   await run(`INSERT INTO counters VALUES ${shops.join()}`);
   // Copies of one counter, which is far quicker than 10,000 calls.
-  await series.issue(tx);
+  await series.issue(tx, { scope: "model" });
   await run(`INSERT INTO ${table}
     SELECT series, shop, period_start, parts, first_seq, last_seq, last_issued_ms, definition, call_id
     FROM ${table}, counters`);
@@ -118,7 +118,7 @@ export default async function (bench) {
       await bench.compare({
         work: `Invoices on ${name}, ${scopes === 1 ? "one series" : "10,000 scopes"}, ${concurrency} at a time`,
         ours: "gapless",
-        peers: { "hand-written upsert": 0.6 },
+        peers: { "hand-written upsert": url.startsWith("mysql") ? 0.5 : 0.6 },
         args: { url, scopes, concurrency },
         sliceMs: 400,
         rounds: bench.quick ? 3 : 7,

@@ -2,6 +2,8 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { HapaxError } from "../errors.js";
+import { listSeries, type SeriesSummary } from "../gapless/audit.js";
+import { Connection } from "../gapless/connection.js";
 import type { CustomHandle } from "../gapless/index.js";
 import { invalidOption } from "../options.js";
 import * as mysql from "../stores/mysql/session.js";
@@ -12,6 +14,7 @@ import { redactError } from "../stores/shared/redact.js";
 import { type Endpoint, withPlainScheme } from "../stores/shared/url.js";
 import { locate } from "../stores/sqlite/path.js";
 import { quoteName, show } from "../text.js";
+import { say } from "./output.js";
 
 const CONNECT_MS = 10_000;
 
@@ -103,5 +106,17 @@ export async function withDatabase<Result>(url: string, job: (db: CustomHandle) 
     throw new HapaxError("STORE_UNAVAILABLE", `${said} Check that it is up and in reach.`);
   } finally {
     db?.close();
+  }
+}
+
+/** The gapless series in a store's database. There are none to show if it is no SQL database, or its role may not read them. */
+export async function seriesBeside(storeUrl: string): Promise<SeriesSummary[]> {
+  try {
+    return await withDatabase(storeUrl, (db) => listSeries(new Connection(db)));
+  } catch (error) {
+    const { code, message } = error as HapaxError;
+    if (!["NOT_INSTALLED", "STORE_DENIED", "INVALID_OPTION"].includes(code))
+      say(`Gapless series are not listed. ${message}`);
+    return [];
   }
 }

@@ -8,6 +8,7 @@ import { DIALECTS, type Dialect } from "./dialects.js";
 export interface Outcome {
   count: number | undefined;
   isInTransaction: boolean | undefined;
+  insertId: number;
 }
 
 /** The flag of MySQL's protocol. */
@@ -34,16 +35,16 @@ export function notInTransaction(
 
 export function notInstalled({ name }: Dialect, cause?: unknown): HapaxError {
   const message =
-    "This database lacks the tables of gapless series. Run installGapless(db) once, or put the output of " +
-    `"hapax sql gapless --dialect ${name}" in a migration. If it has had them, restore them: new ones count from the start.`;
+    "This database lacks the tables of gapless series, or the newest of them. Run installGapless(db) once, or put the " +
+    `output of "hapax sql gapless --dialect ${name}" in a migration. If it has lost tables, restore them: new ones count from the start.`;
   return new HapaxError("NOT_INSTALLED", message, cause === undefined ? {} : { cause });
 }
 
 /** Whether the error, or one that an ORM has wrapped in it, has a code and message that match. */
-function says(error: unknown, pattern: RegExp, depth = 4): boolean {
+export function says(error: unknown, pattern: RegExp, depth = 4): boolean {
   if (Object(error) !== error || depth === 0) return false;
-  const { code, message, cause, original, driverError } = Object(error);
-  return pattern.test(`${code} ${message}`) || says(cause ?? original ?? driverError, pattern, depth - 1);
+  const { code, errno, message, cause, original, driverError } = Object(error);
+  return pattern.test(`${code} ${errno} ${message}`) || says(cause ?? original ?? driverError, pattern, depth - 1);
 }
 
 const ABORTED = /must be rolled back|\b25P02\b|is aborted|interrupted|killed|no transaction is active/;
@@ -74,6 +75,7 @@ export class Connection {
     return {
       count: count === undefined ? undefined : Number(count),
       isInTransaction: typeof status === "number" ? (status & SERVER_STATUS_IN_TRANS) !== 0 : undefined,
+      insertId: Number(result.insertId ?? 0),
     };
   }
 
@@ -87,6 +89,11 @@ export class Connection {
       return String(one) === String(next);
     }
     return driver.isOpen?.() ?? this.#askSqlite();
+  }
+
+  /** As `isInTransaction`, for a handle that may be a pool. */
+  async holdsTransaction(): Promise<boolean> {
+    return !this.driver.instead && this.isInTransaction();
   }
 
   /** What all handles of this transaction share. */

@@ -8,6 +8,12 @@ export function definitionOf({ reset, start, definition: { fiscalYearStart, time
   return JSON.stringify({ reset, fiscalYearStart, timeZone, start });
 }
 
+/** 0.2.0 counted through the fiscal year where that splits a month, though the text shows the month. */
+export function keepsFiscalYear({ reset, definition }: Pattern, pinned: string): boolean {
+  const isSplit = definition.fiscalYearStart?.endsWith("-01") === false && !/\{(yy)+\}/.test(definition.pattern);
+  return isSplit && reset === "month" && !definition.reset && pinned.includes('"reset":"fiscal-year"');
+}
+
 export function checkDefinition(name: string, declaredText: string, pinnedText: string): void {
   const declared = JSON.parse(declaredText);
   const pinned = readPinned(name, pinnedText);
@@ -21,7 +27,7 @@ export function checkDefinition(name: string, declaredText: string, pinnedText: 
   const problem = `The series ${show(name)} was first used with ${list(pinned)}, and is now declared with ${list(declared)}.`;
   throw new HapaxError(
     "DEFINITION_MISMATCH",
-    `${problem} These cannot change, so declare the first. A series with a new name counts from the start again.`,
+    `${problem} Declare the first, and change them with configure(). A series with a new name counts from the start again.`,
   );
 }
 

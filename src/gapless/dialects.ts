@@ -7,7 +7,7 @@ export const DIALECT_NAMES = ["postgres", "mysql", "sqlite"] as const;
 /** MariaDB speaks `mysql`. */
 export type DialectName = (typeof DIALECT_NAMES)[number];
 
-export type TableName = "format" | "series" | "counters" | "numbers";
+export type TableName = "format" | "series" | "counters" | "numbers" | "scopes" | "changes";
 
 export interface Dialect {
   readonly name: DialectName;
@@ -28,19 +28,23 @@ export interface Dialect {
   quote(name: string): string;
   /** An INSERT that skips a row which would break a unique index. */
   insertNew(rest: string): string;
+  /** What follows an INSERT, and comes before the assignments for a row that is there. */
+  orUpdate(key: string): string;
   /** What ends a SELECT that must see the latest rows, and not the transaction's snapshot. */
   readonly latest: string;
   /** A SELECT whose row names the connection. SQLite has no such name, but only one of a file's connections can write. */
   readonly whoAmI: string;
 }
 
-const encoder = new TextEncoder();
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
 const toHex = (text: string): string => bytesToHex(encoder.encode(text));
 const orEmpty = (sql: string): string => `COALESCE(${sql}, '')`;
 
 export function fromHex(digits = ""): string {
-  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(hexToBytes(digits));
+  return decoder.decode(hexToBytes(digits));
 }
+
+export const numberOf = (field: string | undefined): number | undefined => (field ? Number(field) : undefined);
 
 export const DIALECTS: Record<DialectName, Dialect> = {
   postgres: {
@@ -58,6 +62,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     exact: (sql) => `CAST(${sql} AS text) COLLATE "C"`,
     quote: quoteName,
     insertNew: (rest) => `INSERT INTO ${rest} ON CONFLICT DO NOTHING`,
+    orUpdate: (key) => `ON CONFLICT (${key}) DO UPDATE SET`,
     latest: "",
     whoAmI: "SELECT concat(pg_backend_pid(), '-', extract(epoch FROM pg_postmaster_start_time())) AS fields",
   },
@@ -71,6 +76,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     exact: (sql) => `CAST(CONVERT(${sql} USING utf8mb4) AS BINARY)`,
     quote: (name) => quoteName(name, "`"),
     insertNew: (rest) => `INSERT IGNORE INTO ${rest}`,
+    orUpdate: () => "ON DUPLICATE KEY UPDATE",
     latest: " LOCK IN SHARE MODE",
     whoAmI: "SELECT CONCAT_WS('-', CONNECTION_ID(), HEX(@@hostname), @@port) AS fields",
   },
@@ -84,6 +90,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     exact: (sql) => `CAST(${sql} AS text) COLLATE BINARY`,
     quote: quoteName,
     insertNew: (rest) => `INSERT INTO ${rest} ON CONFLICT DO NOTHING`,
+    orUpdate: (key) => `ON CONFLICT (${key}) DO UPDATE SET`,
     latest: "",
     whoAmI: "SELECT hex(file) AS fields FROM pragma_database_list WHERE name = 'main'",
   },

@@ -1,41 +1,29 @@
 // hapax-id/gapless: numbers that commit or roll back with the row that bears them.
-import { HapaxError } from "../errors.js";
-import { checkOptionNames, invalidOption, toInteger } from "../options.js";
-import { checkLikelySlips, Pattern, type PatternOptions } from "../patterns/index.js";
-import type { CustomHandle, Handle } from "./adapters/index.js";
-import { type AuditFinding, type AuditOptions, audit } from "./audit.js";
-import { type Call, type IssueOptions, readCall } from "./calls.js";
+import { invalidOption } from "../options.js";
+import type { Handle } from "./adapters/index.js";
+import type { GaplessSeries, ScopedGaplessSeries } from "./api.js";
+import { audit } from "./audit.js";
+import type { Call, IssueOptions } from "./calls.js";
+import { configure, continueFrom } from "./configure.js";
 import { Connection } from "./connection.js";
-import { type GaplessNumber, Numbering } from "./numbering.js";
+import { issue, issueMany } from "./numbering.js";
+import { retireScope } from "./retire.js";
+import type { PlacedCall } from "./rules.js";
+import { checkScopeData } from "./scope-data.js";
+import { type GaplessOptions, SETTINGS, Series } from "./series.js";
+import { StoredScope } from "./stored.js";
+import { exportScope, importScope } from "./transfer.js";
+import { inTurn } from "./turns.js";
 
-export { installGapless } from "./tables.js";
-export type { AuditFinding, AuditOptions, CustomHandle, GaplessNumber, IssueOptions };
+export type { CustomHandle } from "./adapters/index.js";
+export type { GaplessSettings } from "./api.js";
+export type { AuditFinding, AuditOptions } from "./audit.js";
+export type { ConfigureOptions, ContinueOptions } from "./configure.js";
+export { installGapless } from "./install.js";
+export type { GaplessNumber } from "./numbering.js";
+export type { ScopeData } from "./scope-data.js";
+export type { GaplessOptions, GaplessSeries, IssueOptions, ScopedGaplessSeries };
 
-export interface GaplessOptions extends PatternOptions {
-  /** Such as `"INV-{yyyy}-{seq:4+}"`. It may be changed later, and keeps the count. */
-  pattern: string;
-  /** `true` refuses a call whose scope is missing or `undefined`, and `false` one with a scope. Default: both are taken. */
-  scoped?: boolean | undefined;
-}
-
-export interface ContinueOptions extends Omit<IssueOptions, "key"> {
-  /** The count's first number, such as 1043 after your invoice 1042. */
-  next: number | bigint | string;
-}
-
-export interface GaplessSeries {
-  readonly name: string;
-  /** Takes the next number in `tx`. Other transactions wait for that count until `tx` ends, so call it late. */
-  issue(tx: Handle, options?: IssueOptions): Promise<GaplessNumber>;
-  /** Takes up to 10,000 numbers, all or none, in the order given. It locks their counters in a fixed order. */
-  issueMany(tx: Handle, calls: readonly IssueOptions[]): Promise<GaplessNumber[]>;
-  /** Sets where a count that has no number yet begins. */
-  continueFrom(tx: Handle, options: ContinueOptions): Promise<void>;
-  /** Compares a table with the ledger. An empty list means that all is well. */
-  audit(db: Handle, options: AuditOptions): Promise<AuditFinding[]>;
-}
-
-const OPTIONS = ["pattern", "timeZone", "start", "reset", "fiscalYearStart", "parts", "check", "scoped"];
 const MAX_CALLS = 10_000;
 
 /**
@@ -45,48 +33,65 @@ const MAX_CALLS = 10_000;
  * const invoices = gapless("invoices", { pattern: "INV-{yyyy}-{seq:4+}", timeZone: "Europe/London", scoped: true });
  * const { text, isNew } = await invoices.issue(tx, { scope: shopId, key: paymentId }); // "INV-2026-0001"
  */
+export function gapless(name: string, options: GaplessOptions & { scoped: true }): ScopedGaplessSeries;
+export function gapless(name: string, options: GaplessOptions): GaplessSeries;
 export function gapless(name: string, options: GaplessOptions): GaplessSeries {
-  if (typeof name !== "string" || !/^[A-Za-z0-9_.:-]{1,128}$/.test(name)) {
-    throw invalidOption("The name", name, "use 1 to 128 letters, digits, or any of _ . : -");
-  }
-  checkOptionNames("gapless", options, OPTIONS);
-  const { scoped } = options;
-  if (scoped !== undefined && typeof scoped !== "boolean") throw invalidOption("scoped", scoped, "give true or false.");
-  const pattern = new Pattern(options);
-  checkLikelySlips(options.pattern);
-  const numbering = new Numbering(name, pattern);
+  const series = new Series(name, options);
+  const stored = (db: Handle, { scope }: Call): StoredScope => new StoredScope(new Connection(db), series, scope);
 
-  function read(what: string, given: IssueOptions, own: "key" | "next", nowMs = Date.now()): Call {
-    checkOptionNames(what, given, ["scope", own, "time", "parts"]);
-    // A promise, a Map or a Date has no keys, and would take a number for good with no scope and no key.
-    const type = Object.prototype.toString.call(given).slice("[object ".length, -1);
-    if (type !== "Object") {
-      const fix = type === "Promise" ? "Await it first." : "Give an object, such as { scope, key, time }.";
-      throw new HapaxError("INVALID_OPTION", `The options argument of ${what} is of the type ${type}. ${fix}`);
-    }
-    if (scoped === (given.scope === undefined)) {
-      const fix = scoped ? 'Say whose number it is, as in { scope: "shop-1" }.' : "Leave the scope out.";
-      throw invalidOption("scope", given.scope, `the series "${name}" has scoped: ${scoped}. ${fix}`);
-    }
-    return readCall(pattern, given, nowMs);
+  /** Placing a call checks its time and parts before any statement. */
+  function read(what: string, given: IssueOptions, own: string[], nowMs?: number): PlacedCall {
+    const call = series.read(what, given, [...own, "time", "parts"], nowMs);
+    return series.lastRules(call.scope).place(call);
   }
 
   return {
     name,
-    issue: async (tx, given = {}) => numbering.issue(tx, read("issue", given, "key")),
-    async issueMany(tx, calls) {
-      if (!Array.isArray(calls) || calls.length > MAX_CALLS) {
+    async issue(tx, given = {}) {
+      const call = read("issue", given, ["key"]);
+      return inTurn(series, tx, (turn) => issue(turn, call));
+    },
+    async issueMany(tx, list) {
+      if (!Array.isArray(list) || list.length > MAX_CALLS) {
         const fix = `give an array with the options of each number, and ${MAX_CALLS} at most.`;
-        throw invalidOption("The list of issueMany", calls, fix);
+        throw invalidOption("The list of issueMany", list, fix);
       }
       const nowMs = Date.now();
-      const checked = Array.from(calls, (given) => read("issueMany", given, "key", nowMs));
-      return numbering.issueMany(tx, checked);
+      const calls = Array.from(list, (given) => read("issueMany", given, ["key"], nowMs));
+      return inTurn(series, tx, (turn) => issueMany(turn, calls));
+    },
+    async peek(db, given = {}) {
+      const call = read("peek", given, []);
+      const scope = stored(db, call);
+      const { rules, place, slot } = (await scope.open()).place(call);
+      series.checkNotSealed(call.scope, rules);
+      const seq = rules.nextOf((await scope.counts(place))[0]);
+      if (seq > rules.max) throw series.exhausted(place, rules);
+      return { text: slot.write(seq), seq };
     },
     async continueFrom(tx, given) {
-      const call = read("continueFrom", given, "next");
-      return numbering.continueFrom(tx, call, toInteger("next", given.next, pattern.start, pattern.max));
+      const call = read("continueFrom", given, ["next", "reason"]);
+      return inTurn(series, tx, (turn) => continueFrom(turn, call, given));
+    },
+    async configure(tx, given) {
+      const call = series.read("configure", given, [...SETTINGS, "next", "parts", "reason"]);
+      return inTurn(series, tx, (turn) => configure(turn, call, given));
+    },
+    async settings(db, given = {}) {
+      const scope = stored(db, series.read("settings", given, []));
+      const { settings, state } = await scope.open();
+      return { ...settings, retired: !!state.seal, changes: await scope.changes() };
     },
     audit: async (db, given) => audit(new Connection(db), name, given),
+    async retireScope(tx, given = {}) {
+      const call = series.read("retireScope", given, ["undo", "erase", "reason"]);
+      return inTurn(series, tx, (turn) => retireScope(turn, call, given));
+    },
+    exportScope: async (db, given = {}) => exportScope(stored(db, series.read("exportScope", given, []))),
+    async importScope(tx, data) {
+      checkScopeData(series, data);
+      const { scope } = series.read("importScope", { scope: data.scope }, []);
+      return inTurn(series, tx, (turn) => importScope(turn, scope, data));
+    },
   };
 }

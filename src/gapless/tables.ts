@@ -1,26 +1,36 @@
-// The tables, which are a stored format.
+// The tables, which are a stored format. Format 2 adds two tables to format 1, and changes none.
 import { HapaxError } from "../errors.js";
-import type { Handle } from "./adapters/index.js";
-import { Connection, notInstalled } from "./connection.js";
+import { type Connection, notInstalled } from "./connection.js";
 import type { Dialect, TableName } from "./dialects.js";
 import { CREATE_SHORTCUT } from "./shortcut.js";
 
-const FORMAT = 1;
-const TABLES: TableName[] = ["format", "series", "counters", "numbers"];
+export const FORMAT = 2;
+export const FIRST_TABLES: TableName[] = ["format", "series", "counters", "numbers"];
+export const TABLES: TableName[] = [...FIRST_TABLES, "scopes", "changes"];
 
 export const MAX_SCOPE_BYTES = 128;
 export const MAX_KEY_BYTES = 255;
+export const MAX_TEXT_BYTES = 512;
+export const MAX_PARTS_BYTES = 1400;
+export const MAX_JSON_BYTES = 60_000;
 
 /** The columns that name a counter. */
 export const COUNTER = "series, scope, period_start, parts";
 
-/** Each may be run again. The format's row comes last, and so says that the rest is there. */
+export const NUMBER = `${COUNTER}, seq, text, call_key, call_date, call_time_ms, issued_ms, call_id`;
+
+/** Each may be run again. They leave the format at 1, which 0.2.0 can use. */
 export function installStatements(dialect: Dialect): string[] {
   const text = (column: string, maxBytes: number): string => `${column} ${dialect.textType(maxBytes)} NOT NULL`;
   const ending = { postgres: "", mysql: " ENGINE = InnoDB ROW_FORMAT = DYNAMIC", sqlite: " WITHOUT ROWID" };
   const create = (name: TableName, lines: string[]): string =>
     `CREATE TABLE IF NOT EXISTS ${dialect.table(name)} (\n  ${lines.join(",\n  ")}\n)${ending[dialect.name]}`;
-  const counter = [text("series", 128), text("scope", MAX_SCOPE_BYTES), text("period_start", 10), text("parts", 1400)];
+  const counter = [
+    text("series", 128),
+    text("scope", MAX_SCOPE_BYTES),
+    text("period_start", 10),
+    text("parts", MAX_PARTS_BYTES),
+  ];
   return [
     ...(dialect.name === "postgres" ? ["CREATE SCHEMA IF NOT EXISTS hapax"] : []),
     create("format", [
@@ -41,7 +51,7 @@ export function installStatements(dialect: Dialect): string[] {
     create("numbers", [
       ...counter,
       "seq bigint NOT NULL",
-      text("text", 512),
+      text("text", MAX_TEXT_BYTES),
       `call_key ${dialect.textType(MAX_KEY_BYTES)}`,
       text("call_date", 10),
       "call_time_ms bigint",
@@ -52,62 +62,71 @@ export function installStatements(dialect: Dialect): string[] {
       "CONSTRAINT hapax_gapless_text UNIQUE (series, scope, text)",
     ]),
     ...(dialect.name === "postgres" ? [CREATE_SHORTCUT] : []),
-    dialect.insertNew(`${dialect.table("format")} (version) VALUES (${FORMAT})`),
+    create("scopes", [
+      ...counter.slice(0, 2),
+      text("state", MAX_JSON_BYTES),
+      "call_id bigint NOT NULL",
+      "PRIMARY KEY (series, scope)",
+    ]),
+    create("changes", [
+      ...counter.slice(0, 2),
+      "seq bigint NOT NULL",
+      text("kind", 16),
+      text("details", MAX_JSON_BYTES),
+      "PRIMARY KEY (series, scope, seq)",
+    ]),
+    dialect.insertNew(`${dialect.table("format")} (version) VALUES (1)`),
   ];
 }
 
-/** On PostgreSQL a statement that names a missing table would abort the caller's transaction, so this looks first. */
-export async function checkTablesExist(connection: Connection): Promise<void> {
-  const { dialect } = connection;
-  if (dialect.name !== "postgres") return;
-  const names = TABLES.map((name) => `'gapless_${name}'`).join(", ");
-  const found = await connection.select(`SELECT ${dialect.row("relname")} FROM pg_catalog.pg_class c
-    JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE nspname = 'hapax' AND relname IN (${names})`);
-  if (found.length < TABLES.length) throw notInstalled(dialect);
+/** On PostgreSQL a statement that names a missing table would abort the caller's transaction, so that asks its catalog. */
+export async function hasTables(connection: Connection, tables: TableName[]): Promise<boolean> {
+  const { name, row, table } = connection.dialect;
+  if (name === "postgres") {
+    const names = tables.map((each) => `'gapless_${each}'`).join(", ");
+    const found = await connection.select(`SELECT ${row("relname")} FROM pg_catalog.pg_class c
+      JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE nspname = 'hapax' AND relname IN (${names})`);
+    return found.length === tables.length;
+  }
+  return connection.select(`SELECT ${row("1")} FROM ${tables.map(table).join(", ")} WHERE 1 = 0`).then(
+    () => true,
+    (error) => (error.code === "NOT_INSTALLED" ? false : Promise.reject(error)),
+  );
 }
 
-export async function checkFormat(connection: Connection): Promise<void> {
-  const { row, table, latest } = connection.dialect;
-  const versions = await connection.select(`SELECT ${row("version")} FROM ${table("format")}${latest}`);
-  if (versions.length === 0) throw notInstalled(connection.dialect);
-  const newest = Math.max(...versions.map(Number));
-  if (newest <= FORMAT) return;
+export async function checkTablesExist(connection: Connection, tables: TableName[]): Promise<void> {
+  if (!(await hasTables(connection, tables))) throw notInstalled(connection.dialect);
+}
+
+/** Gives 0 if the table has been emptied. */
+export async function readFormat(connection: Connection, ending = ""): Promise<number> {
+  const { row, table } = connection.dialect;
+  const versions = await connection.select(`SELECT ${row("version")} FROM ${table("format")}${ending}`);
+  const newest = Math.max(0, ...versions.map(Number));
+  if (newest <= FORMAT) return newest;
   const message = `The tables of gapless series have format ${newest}, and this release knows ${FORMAT}. Upgrade hapax-id.`;
   throw new HapaxError("STORE_TOO_NEW", message);
 }
 
-async function isInstalled(connection: Connection): Promise<boolean> {
-  const { row, table } = connection.dialect;
-  try {
-    await checkTablesExist(connection);
-    await checkFormat(connection);
-    await connection.select(`SELECT ${row("1")} FROM ${TABLES.map(table).join(", ")} WHERE 1 = 0`);
-    return true;
-  } catch (error) {
-    if (error instanceof HapaxError && error.code === "NOT_INSTALLED") return false;
-    throw error;
-  }
+/** Whether any scope can have a state. In format 1 the tables for that may be missing, or the rights on them. */
+export async function mayHaveState(connection: Connection, ending = ""): Promise<boolean> {
+  const format = await readFormat(connection, ending);
+  return format === 0 ? hasTables(connection, TABLES) : format === FORMAT;
 }
 
 /**
- * Makes the tables, unless they are there. Give it a pool, or a connection that is in no transaction.
- *
- * @example
- * await installGapless(pool);
+ * A transaction that makes a new count in format 1 locks no scope. This waits for all that are open, and makes any later
+ * one see the new format or fail.
  */
-export async function installGapless(db: Handle): Promise<void> {
-  const connection = new Connection(db);
-  const { dialect, driver } = connection;
-  if (!driver.instead && (await connection.isInTransaction())) {
-    const fix = `Call it outside, or put the output of "hapax sql gapless --dialect ${dialect.name}" in a migration.`;
-    throw new HapaxError(
-      "INVALID_OPTION",
-      `installGapless was given a transaction, and creates no tables in one. ${fix}`,
-    );
+export async function takeNewFormat(connection: Connection): Promise<void> {
+  const { name, table, insertNew } = connection.dialect;
+  if ((await readFormat(connection)) === FORMAT) return;
+  if (name === "postgres") {
+    await connection.run(`LOCK TABLE ${table("counters")} IN EXCLUSIVE MODE`);
+    // One whose snapshot is older then gets a serialization failure, when it pins its series.
+    await connection.run(`UPDATE ${table("series")} SET definition = definition`);
   }
-  if (await isInstalled(connection)) return;
-  for (const sql of installStatements(dialect)) {
-    // IF NOT EXISTS fails when another session commits the same object meanwhile. A second try then finds it.
-    await connection.run(sql).catch(() => connection.run(sql));
-  }
+  // On MySQL, they hold a shared lock on this row.
+  await connection.run(`DELETE FROM ${table("format")} WHERE version < ${FORMAT}`);
+  await connection.run(insertNew(`${table("format")} (version) VALUES (${FORMAT})`));
 }

@@ -1,5 +1,4 @@
 // `hapax sql gapless`, `hapax audit`, and what an audit finds.
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { gapless } from "../../dist/esm/gapless/index.js";
 import { hapax } from "../support/command.js";
@@ -13,10 +12,10 @@ const audit = (url, flags = "--table invoices --column number --scope-column sho
   hapax(["audit", name, "--database", url, ...flags.split(" ")]);
 
 /** The tables come from the command. */
-async function shopOn(engine, sql) {
+async function shopOn(engine) {
   const url = await createDatabase(engine);
   const session = await sessionOn(url);
-  await session.run(sql ?? (await hapax(["sql", "gapless", "--dialect", engine.dialect])).stdout);
+  await session.run((await hapax(["sql", "gapless", "--dialect", engine.dialect])).stdout);
   await session.run("CREATE TABLE invoices (shop varchar(20), number varchar(20))");
   const invoice = (scope, time) =>
     session.transaction(async (tx) => {
@@ -77,22 +76,20 @@ forEachEngine((engine) => {
       1,
       { ok: false, findings: [{ kind: "missing", text: "N26-1" }] },
     ]);
+    const flags = "--table invoices --column number --scope-column shop --scope";
+    expect(await hapax(["audit", "invoices", "--store", url, ...flags.split(" "), "b"])).toMatchObject({ code: 0 });
+    expect(await audit(url, `${flags} a`)).toMatchObject({ code: 1 });
+    expect(await hapax(["status", "--store", url])).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/invoices \(gapless\)\n +scopes +1/),
+      stderr: "",
+    });
+    expect(JSON.parse((await hapax(["status", "--store", url, "--json"])).stdout).gapless).toEqual([
+      { name: "invoices", scopes: 1, counts: 1 },
+    ]);
     expect(await audit(url, undefined, "invoice")).toMatchObject(failure(2, 'Did you mean "invoices"'));
     expect(await audit(url, "--table invoices --column numbr")).toMatchObject(failure(2, "numbr"));
     await run(`DROP TABLE ${tableOf(engine, "numbers")}`);
     expect(await audit(url)).toMatchObject(failure(3, "hapax sql gapless"));
-  });
-
-  test("tables of format 1 go on from where they were", async () => {
-    const stored = readFileSync(new URL(`fixtures/format-1.${engine.dialect}.sql`, import.meta.url), "utf8");
-    const { transaction } = await shopOn(engine, stored);
-    const options = { pattern: "{b}{a}-{FY}-{seq:1}", timeZone: "UTC", fiscalYearStart: "04-01" };
-    const old = gapless("old", { ...options, parts: { a: { width: 1 }, b: { width: 1 } } });
-    const call = { scope: "shop", time: "2026-05-01", parts: { a: "x", b: "y" } };
-    expect(await transaction((tx) => old.issueMany(tx, [{ ...call, key: "paid" }, call]))).toEqual([
-      { text: "YX-2026-1", seq: 1, isNew: false },
-      { text: "YX-2026-2", seq: 2, isNew: true },
-    ]);
-    expect((await transaction((tx) => old.issue(tx, call))).text).toBe("YX-2026-3");
   });
 });

@@ -8,6 +8,7 @@ import { spawnGuarded } from "../support/servers/base.js";
 import { createDatabase, forEachEngine, oneTo, sessionOn } from "./support/databases.js";
 
 const SHOP = fileURLToPath(new URL("support/shop.js", import.meta.url));
+const OFFICE = fileURLToPath(new URL("support/office.js", import.meta.url));
 const PAYMENTS = 30;
 const LEVELS = {
   postgres: ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"],
@@ -23,8 +24,10 @@ async function prepare(url) {
   await run("CREATE TABLE invoices (shop varchar(20), number varchar(20), payment varchar(20))");
 }
 
-function startShop(url, level, index, payments, ...rest) {
-  const child = spawnGuarded(process.execPath, [SHOP, url, level, SEED + index, payments, ...rest]);
+const startShop = (url, level, index, ...rest) => start(SHOP, url, level, SEED + index, ...rest);
+
+function start(...args) {
+  const child = spawnGuarded(process.execPath, args, { stdio: "pipe" });
   onTestFinished(() => void child.kill("SIGKILL"));
   const outcome = outcomeOf(child);
   const prints = (word) =>
@@ -43,16 +46,19 @@ async function check(url, outcomes) {
       .map((each) => `pay${each - 1}`)
       .sort(),
   );
-  const counts = new Map();
-  for (const { shop, number } of rows) {
-    const [year, seq] = number.split("-");
-    counts.set(shop + year, [...(counts.get(shop + year) ?? []), Number(seq)]);
+  const series = gapless("invoices", { pattern: "{yyyy}-{seq:1+}", timeZone: "UTC" });
+  const payments = new Map(rows.map(({ shop, number, payment }) => [`${shop} ${number}`, payment]));
+  for (const scope of ["shop0", "shop1"]) {
+    for (const { last, numbers } of (await series.exportScope(tx, { scope })).counts) {
+      expect(numbers.map(({ text }) => Number(text.split("-")[1]))).toEqual(oneTo(last));
+      for (const { text, key } of numbers) expect(payments.get(`${scope} ${text}`)).toBe(key);
+    }
   }
-  for (const seqs of counts.values()) expect(seqs.sort((a, b) => a - b)).toEqual(oneTo(seqs.length));
   const told = outcomes.flatMap(({ lines }) => lines).filter((line) => line !== "stalled");
   expect(new Set(told)).toEqual(new Set(rows.map(({ payment, number }) => `${payment} ${number}`)));
-  const series = gapless("invoices", { pattern: "{seq:1}" });
-  expect(await series.audit(tx, { table: "invoices", column: "number", scopeColumn: "shop" })).toEqual([]);
+  const findings = await series.audit(tx, { table: "invoices", column: "number", scopeColumn: "shop" });
+  // The shops date invoices in two years at random, which a pattern with no year puts in one count.
+  expect(findings.filter(({ kind }) => kind !== "backwards")).toEqual([]);
 }
 
 async function finish(shops) {
@@ -74,19 +80,42 @@ forEachEngine((engine) => {
     await check(url, [...(await finish(shops)), await victim.outcome]);
   });
 
+  test.each(levels.slice(-3))(
+    "%s: settings change and scopes are exported meanwhile, by a process that is killed too",
+    async (level) => {
+      const url = await createDatabase(engine);
+      await prepare(url);
+      const victim = startShop(url, level, 0, 3, "stall");
+      await victim.prints("stalled");
+      const doomed = start(OFFICE, url, level);
+      const configured = doomed.prints("configured");
+      const shops = [1, 2].map((index) => startShop(url, level, index, PAYMENTS));
+      const issued = shops[0].prints("pay5");
+      victim.child.kill("SIGKILL");
+      await Promise.all([configured, issued]);
+      doomed.child.kill("SIGKILL");
+      await doomed.outcome;
+      const office = start(OFFICE, url, level);
+      const outcomes = await finish(shops);
+      office.child.stdin.end();
+      await finish([office]);
+      await check(url, [...outcomes, await victim.outcome]);
+    },
+  );
+
   if (engine.dialect === "sqlite") return;
   test("a server that is killed under load keeps exactly what it committed", async () => {
     const server = await engine.start();
     onTestFinished(() => server.stop());
     const url = await createDatabase(engine, server.url);
     await prepare(url);
-    const start = (index, ...rest) => startShop(url, "READ COMMITTED", index, ...rest);
-    const before = [start(1, PAYMENTS), start(2, PAYMENTS), start(3, 8, "stall")];
+    const startOne = (index, ...rest) => startShop(url, "READ COMMITTED", index, ...rest);
+    const before = [startOne(1, PAYMENTS), startOne(2, PAYMENTS), startOne(3, 8, "stall")];
     await before[2].prints("stalled");
     await server.kill();
     before[2].child.kill("SIGKILL");
     const told = await Promise.all(before.map(({ outcome }) => outcome));
     await server.start();
-    await check(url, [...told, ...(await finish([start(4, PAYMENTS), start(5, PAYMENTS)]))]);
+    await check(url, [...told, ...(await finish([startOne(4, PAYMENTS), startOne(5, PAYMENTS)]))]);
   });
 });

@@ -1,8 +1,8 @@
 // The rules of a series, on each engine.
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { gapless, installGapless } from "../../dist/esm/gapless/index.js";
 import {
+  blocked,
   createDatabase,
   forEachEngine,
   installedOn,
@@ -12,8 +12,8 @@ import {
   tableOf,
 } from "./support/databases.js";
 
-const PLAIN = { pattern: "{seq:1+}" };
-const YEARLY = { pattern: "{yyyy}-{seq:1+}", timeZone: "UTC" };
+const PLAIN = { pattern: "{seq:1+}", scoped: "optional" };
+const YEARLY = { pattern: "{yyyy}-{seq:1+}", timeZone: "UTC", scoped: "optional" };
 
 const refused = (call, ...why) => expect(call).rejects.toMatchObject(refusal(...why));
 const texts = (numbers) => numbers.map(({ text }) => text);
@@ -44,7 +44,6 @@ test("bad options and calls are refused before any statement", async () => {
   }
   await refused(series.issueMany(tx, 3), "INVALID_OPTION", "an array");
   await refused(series.issueMany(tx, Array(10_001).fill({})), "INVALID_OPTION", "10000 at most");
-  await refused(series.continueFrom(tx, { next: 0 }), "INVALID_OPTION", "next is 0");
   await refused(series.issue({ scope: "a" }), "INVALID_OPTION", "first argument");
   await refused(series.issue(Promise.resolve(tx)), "INVALID_OPTION", "await it");
   await refused(series.issue({ ...tx, dialect: "mssql" }), "INVALID_OPTION", "choose one of");
@@ -84,7 +83,7 @@ forEachEngine((engine) => {
     expect((await series.issue(tx, { key: "a" })).seq).toBe(2);
     await run("ROLLBACK TO SAVEPOINT inner_part");
     await run("COMMIT");
-    expect(await issue({ key: "a" })).toEqual({ text: "2", seq: 2, isNew: true });
+    expect(await issue({ key: "a" })).toMatchObject({ text: "2", seq: 2, isNew: true });
   });
 
   test("scopes and keys are compared exactly", async () => {
@@ -136,6 +135,37 @@ forEachEngine((engine) => {
     expect((await issue({ time }, { pattern: "N{yy}{MM}{seq:3}", reset: "year" })).text).toBe("N2605003");
   });
 
+  test("with scoped left out, the first number decides, also between two at once", async () => {
+    const { issue, name, url } = await setUp({ pattern: "{seq:1}" });
+    for (const seq of [1, 2]) expect((await issue({ scope: "a" })).seq).toBe(seq);
+    await refused(issue({ scope: undefined }), "INVALID_OPTION", "Say whose number it is");
+    expect((await issue({}, { scoped: "optional" })).seq).toBe(1);
+    expect([(await issue()).seq, (await issue({ scope: "b" })).seq]).toEqual([2, 1]);
+
+    const [fresh, one, other] = [
+      gapless(`${name}2`, { pattern: "{seq:1}" }),
+      await sessionOn(url),
+      await sessionOn(url),
+    ];
+    await refused(
+      one.transaction((tx) => fresh.issueMany(tx, [{}, { scope: "a" }])),
+      "INVALID_OPTION",
+      "Leave the scope out",
+    );
+    if (dialect === "sqlite") return;
+    await one.transaction((tx) => fresh.continueFrom(tx, { next: 5 }));
+    await one.begin();
+    await fresh.issue(one.tx);
+    const rival = refused(
+      other.retrying((tx) => fresh.issue(tx, { scope: "a" })),
+      "INVALID_OPTION",
+      "Leave the scope out",
+    );
+    await blocked(engine, url, name);
+    await one.run("COMMIT");
+    await rival;
+  });
+
   test("a pin that was rolled back does not hold", async () => {
     const { series, tx, run, begin, issue } = await setUp(PLAIN);
     await begin();
@@ -149,21 +179,21 @@ forEachEngine((engine) => {
     const { issue } = await setUp({ pattern: "A{seq:1}2" });
     await issue();
     await refused(issue({ key: "k" }, { pattern: "A1{seq:1}" }), "DEFINITION_MISMATCH", 'would repeat "A12"');
-    expect(await issue({ key: "k" })).toEqual({ text: "A22", seq: 2, isNew: true });
+    expect(await issue({ key: "k" })).toMatchObject({ text: "A22", seq: 2, isNew: true });
   });
 
   test("a full count still answers retries, and a batch that does not fit takes nothing", async () => {
-    const { series, committed, issue } = await setUp({ pattern: "{seq:1}", start: 8 });
+    const { series, committed, issue } = await setUp({ pattern: "{seq:1}", start: 8, scoped: "optional" });
     const batch = [{ scope: "a", key: "k" }, {}, {}, {}];
     await refused(
       committed((tx) => series.issueMany(tx, batch)),
       "EXHAUSTED",
       "{seq:1+}",
     );
-    expect(await issue({ scope: "a", key: "k" })).toEqual({ text: "8", seq: 8, isNew: true });
+    expect(await issue({ scope: "a", key: "k" })).toMatchObject({ text: "8", seq: 8, isNew: true });
     expect(texts(await committed((tx) => series.issueMany(tx, [{ key: "k" }, { key: "k" }, {}])))).toEqual([..."889"]);
     await refused(issue(), "EXHAUSTED");
-    expect(await issue({ key: "k" })).toEqual({ text: "8", seq: 8, isNew: false });
+    expect(await issue({ key: "k" })).toMatchObject({ text: "8", seq: 8, isNew: false });
     expect((await issue({}, PLAIN)).text).toBe("10");
     expect(await committed((tx) => series.issueMany(tx, []))).toEqual([]);
   });
@@ -174,11 +204,12 @@ forEachEngine((engine) => {
     const next = 999_999_999_999_998;
     await refused(series.continueFrom(tx, { ...at, next: 5 }), "NOT_IN_TRANSACTION");
     const from = (value) => committed(() => series.continueFrom(tx, { ...at, next: value }));
+    await refused(from(0), "INVALID_OPTION", "next is 0");
     await from(7);
     await from(BigInt(next));
-    expect(await issue(at)).toEqual({ text: `2026-${next}`, seq: next, isNew: true });
+    expect(await issue(at)).toMatchObject({ text: `2026-${next}`, seq: next, isNew: true });
     await from(String(next));
-    await refused(from(7), "INVALID_OPTION", `has issued ${next} to ${next}`);
+    await refused(from(7), "INVALID_OPTION", `has reached ${next}`);
     expect((await issue(at)).seq).toBe(next + 1);
     expect(texts([await issue({ ...at, scope: "b" }), await issue({ ...at, time: "2027-01-01" })])).toEqual([
       "2026-1",
@@ -234,8 +265,8 @@ forEachEngine((engine) => {
     const [{ transaction, run, tx }] = sessions;
     const issue = () => transaction(() => gapless("a", PLAIN).issue(tx));
     await issue();
-    await run(`UPDATE ${tableOf(engine, "format")} SET version = 2`);
-    await refused(issue(), "STORE_TOO_NEW", "format 2");
+    await run(`UPDATE ${tableOf(engine, "format")} SET version = 3`);
+    await refused(issue(), "STORE_TOO_NEW", "format 3");
     await refused(installGapless(tx), "STORE_TOO_NEW");
   });
 
@@ -271,7 +302,45 @@ forEachEngine((engine) => {
     return;
   }
 
+  if (dialect === "mysql") {
+    test("mysql2 takes a number in three statements, and LAST_INSERT_ID() stays the caller's", async () => {
+      const { series, committed, issue, run, tx } = await setUp(PLAIN);
+      await issue();
+      const query = vi.spyOn(tx, "query");
+      for (const [id, key, statements] of [
+        [0, "a", 3],
+        [77, "b", 3],
+        [78, "b", 5],
+        [2 ** 40, "c", 4],
+      ]) {
+        await committed(async () => {
+          await run(`DO LAST_INSERT_ID(${id})`);
+          query.mockClear();
+          await series.issue(tx, { key });
+          expect(query).toHaveBeenCalledTimes(statements);
+          expect(await run("SELECT LAST_INSERT_ID() AS id")).toEqual([{ id }]);
+        });
+      }
+      expect((await issue()).seq).toBe(5);
+    });
+  }
+
   if (dialect === "postgres") {
+    test("a batch on a new scope reads each row of the ledger a few times at most, and so does its retry", async () => {
+      const { tx, run, begin } = await sessionOn(await createDatabase(engine));
+      await installGapless(tx);
+      const [series, calls] = [
+        gapless("a", PLAIN),
+        Array.from({ length: 400 }, (_, index) => ({ scope: "a", key: `k${index}` })),
+      ];
+      await begin();
+      for (const _ of ["first", "again"]) await series.issueMany(tx, calls);
+      const [{ read }] = await run(
+        "SELECT seq_tup_read + idx_tup_fetch AS read FROM pg_stat_xact_user_tables WHERE relname = 'gapless_numbers'",
+      );
+      expect(Number(read)).toBeLessThan(10 * calls.length);
+    });
+
     test.for([
       ["{office}'№{yyyy}/{seq:2+}-\\{MM}", 98],
       ["{seq:15}{office}", 0],
@@ -354,18 +423,6 @@ forEachEngine((engine) => {
     });
   }
 
-  /** Resolves when a transaction waits for a lock. Other test files share the server, hence the name. */
-  async function blocked(url, name) {
-    const { run } = await sessionOn(url);
-    const mark = `%${Buffer.from(name).toString("hex")}%`;
-    const sql =
-      dialect === "postgres"
-        ? `SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND replace(query, chr(92) || 'x', '') LIKE '${mark}'`
-        : `SELECT 1 FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT' AND trx_query LIKE '${mark}'`;
-    // InnoDB refreshes that table only after 100 ms without a reader.
-    while ((await run(sql)).length === 0) await sleep(150);
-  }
-
   for (const level of ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]) {
     test(`${level}: a retry that races the first call gets its number, in any period`, async () => {
       const { series, url, name, tx, begin, run, issue } = await setUp(YEARLY);
@@ -383,7 +440,7 @@ forEachEngine((engine) => {
           await rival.run(`SELECT * FROM ${tableOf(engine, "format")}`);
           return series.issue(other, { scope, key: "k", time });
         }, level);
-        await blocked(url, name);
+        await blocked(engine, url, name);
         await run(ending);
         expect(await retry).toMatchObject(answer);
         expect((await issue({ scope, time })).text).toBe(following);
@@ -417,7 +474,7 @@ forEachEngine((engine) => {
     const cross = ({ tx, run }, scope) =>
       series.issue(tx, { scope }).catch((error) => run("ROLLBACK").then(() => error));
     const waiting = cross(one, "b");
-    await blocked(url, name);
+    await blocked(engine, url, name);
     const outcomes = await Promise.all([waiting, cross(other, "a")]);
     const deadlock = dialect === "postgres" ? "40P01" : "ER_LOCK_DEADLOCK";
     expect(new Set(outcomes.map(({ seq, code }) => seq ?? code))).toEqual(new Set([8, deadlock]));
@@ -434,7 +491,7 @@ forEachEngine((engine) => {
     await begin();
     await series.issue(tx);
     const waiting = (await sessionOn(url)).transaction((other) => series.issue(other));
-    await blocked(url, name);
+    await blocked(engine, url, name);
     vi.setSystemTime(Date.UTC(2026, 4, 2));
     expect((await series.issue(tx)).text).toBe("260502-2");
     await run("COMMIT");

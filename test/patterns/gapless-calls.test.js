@@ -25,7 +25,7 @@ test.each([
   expect(db.prepare("SELECT text FROM hapax_gapless_numbers").all()).toEqual([]);
 });
 
-test("scoped refuses a scope that is undefined, which otherwise means none", async () => {
+test("scoped refuses a scope that is undefined, unless it is optional", async () => {
   const { db } = await openShop();
   const declare = (scoped) => gapless("orders", { pattern: "{seq:1}", scoped });
   const [scoped, lost] = [declare(true), { scope: undefined }];
@@ -36,7 +36,7 @@ test("scoped refuses a scope that is undefined, which otherwise means none", asy
   expect(() => declare("true")).toThrow("give true or false");
   expect((await scoped.issue(db, { scope: "a" })).seq).toBe(1);
   expect((await declare(false).issue(db)).seq).toBe(1);
-  expect((await declare().issue(db, lost)).seq).toBe(2);
+  expect((await declare("optional").issue(db, lost)).seq).toBe(2);
 });
 
 test("a day in early 1970 can be given as text", async () => {

@@ -11,6 +11,9 @@ const OTHER_NAMES = new Map([
   ["mariadb", "mysql"],
 ]);
 
+/** Drizzle splits a migration at its mark, which alone would be no comment to MySQL. */
+const BETWEEN = ";\n-- --> statement-breakpoint\n";
+
 export function register(program: Command): void {
   const sql = program.command("sql").description("print SQL for a migration");
   addSnowflake(sql);
@@ -22,6 +25,6 @@ export function register(program: Command): void {
       const name = toChoice("--dialect", OTHER_NAMES.get(dialect) ?? dialect, DIALECT_NAMES);
       const heading =
         "-- Hapax's gapless series. Back these tables up with the rows that they number, and never drop them.";
-      return write(`${heading}\n${installStatements(DIALECTS[name]).join(";\n\n")};\n`);
+      return write(`${heading}\n${installStatements(DIALECTS[name]).join(BETWEEN)};\n`);
     });
 }

@@ -6,7 +6,7 @@ import { addScopeFlag, definitionText } from "../kind-flags.js";
 import { flagOf } from "../other-flags.js";
 import { jsonLine, say, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { type ShowCount, withCount } from "../progress.js";
-import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
+import { addStoreFlag, chosenStoreUrl, type StoreFlags, withStore } from "../store.js";
 
 interface Flags extends StoreFlags {
   scope?: string;
@@ -26,12 +26,19 @@ export function register(program: Command): void {
     const count = await withStore({ ...flags, ifMissing: "empty-if-default" }, (registry) =>
       withCount((show) => print(registry, names, flags, show), true),
     );
-    if (count === 0 && !flags.json)
+    const url = names.length === 0 && flags.scope === undefined ? chosenStoreUrl(flags) : undefined;
+    const series = url === undefined ? [] : await (await import("../database.js")).seriesBeside(url);
+    if (flags.json) return write(`]${series.length > 0 ? `,"gapless":${jsonLine(series).trim()}` : ""}}\n`);
+    for (const { name, ...figures } of series) {
+      const facts = Object.entries(figures).map(([figure, value]) => [figure, String(value)]);
+      await writeLines(["", `${name} (gapless)`, ...table(facts).map((line) => `  ${line}`)]);
+    }
+    if (count + series.length === 0)
       say("The store has no generators yet. Try `hapax new snowflake`, or `hapax create --help`.");
   });
 }
 
-/** Prints as it reads, and nothing before the store has answered. Gives how many there were. */
+/** Prints as it reads, and nothing before the store has answered. Gives how many there were. JSON is left open. */
 async function print(registry: Registry, names: string[], { scope, json }: Flags, show: ShowCount): Promise<number> {
   const begin = async (): Promise<void> => {
     const whole = await storeStatus(registry);
@@ -51,7 +58,6 @@ async function print(registry: Registry, names: string[], { scope, json }: Flags
     show(count);
   }
   if (count === 0) await begin();
-  if (json) await write("]}\n");
   return count;
 }
 

@@ -12,6 +12,8 @@ export interface Driver {
   selectLast?(sql: string): unknown;
   /** The object that all handles of one transaction share, savepoints included. Without it, the server is asked. */
   connection?(): object | Promise<object>;
+  /** Whether a statement without rows gives MySQL's `insertId` and `serverStatus`. */
+  readonly givesHeader?: boolean;
   /** For a handle that is never a transaction: how to get one. */
   readonly instead?: string | false;
   /** Whether the handle knows that its transaction has ended. */

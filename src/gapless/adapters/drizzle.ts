@@ -20,6 +20,7 @@ export const drizzle: Adapter = (tx) => {
   return {
     dialect,
     select: async (sql) => (dialect === "mysql" ? (await tx.execute(sql))[0] : tx.execute(sql)),
+    givesHeader: kindOf(session) === "MySql2Session",
     ...(hasOneClient && { connection: () => innermost(session.client) }),
     instead,
   };

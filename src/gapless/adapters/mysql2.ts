@@ -7,6 +7,7 @@ export const mysql2: Adapter = (given) => {
   return {
     dialect: "mysql",
     select: async (sql) => (await tx.query(sql))[0],
+    givesHeader: true,
     connection: () => innermost(given),
     instead: has(tx, "getConnection") && "await pool.getConnection() and beginTransaction()",
   };

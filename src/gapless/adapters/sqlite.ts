@@ -6,8 +6,12 @@ export const sqlite: Adapter = (db) =>
   ("inTransaction" in db || "isTransaction" in db || db.constructor?.name === "DatabaseSync") && {
     dialect: "sqlite",
     select: async (sql) => (await db.prepare(sql)).all(),
-    // libsql leaves a prepared statement that found the file busy running for good.
-    run: (sql) => db.exec(sql),
+    run(sql) {
+      // libsql leaves a prepared statement that found the file busy running for good.
+      const done = db.exec(sql);
+      // After a wait, the count could be another statement's.
+      return done instanceof Promise ? done : db.prepare("SELECT changes() AS changes").get();
+    },
     connection: () => db,
     isOpen: () => db.inTransaction ?? db.isTransaction,
   };

@@ -32,7 +32,8 @@ function pooled(db, get) {
 function drizzleOn(driver, client, close) {
   const db = require(`drizzle-orm/${driver}`).drizzle(client);
   const run = (tx, sql) => (driver === "libsql" ? tx.run(sql) : tx.execute(sql));
-  return { db, run, transaction: (job) => db.transaction(job), close };
+  const migrate = (migrationsFolder) => require(`drizzle-orm/${driver}/migrator`).migrate(db, { migrationsFolder });
+  return { db, run, migrate, transaction: (job) => db.transaction(job), close };
 }
 
 const pgPool = (url) => new (require("pg").Pool)({ connectionString: url });
@@ -141,6 +142,21 @@ export const CLIENTS = [
       }
       const pool = dialect === "mysql" ? require("mysql2/promise").createPool(url) : pgPool(url);
       return drizzleOn(dialect === "mysql" ? "mysql2" : "node-postgres", pool, () => pool.end());
+    },
+  },
+  {
+    name: "Drizzle on better-sqlite3",
+    dialects: ["sqlite"],
+    open(url) {
+      const { BaseSQLiteDatabase, SQLiteSyncDialect } = require("drizzle-orm/sqlite-core");
+      const { BetterSQLiteSession } = require("drizzle-orm/better-sqlite3/session");
+      // libsql stands in, as under Knex.
+      const [client, dialect] = [new (require("libsql"))(pathOf(url)), new SQLiteSyncDialect()];
+      const db = new BaseSQLiteDatabase("sync", dialect, new BetterSQLiteSession(client, dialect));
+      const run = (tx, sql) => tx.run(sql);
+      const migrate = (migrationsFolder) =>
+        require("drizzle-orm/better-sqlite3/migrator").migrate(db, { migrationsFolder });
+      return { db, run, migrate, transaction: byHand(() => db, run), close: () => client.close() };
     },
   },
   {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { installGapless } from "../../../dist/esm/gapless/index.js";
 import { temporaryFolder } from "../../support/command.js";
@@ -48,3 +49,15 @@ export const tableOf = ({ dialect }, name) => `hapax${dialect === "postgres" ? "
 export const oneTo = (count) => Array.from({ length: count }, (_, index) => index + 1);
 
 export const refusal = (code, words = "") => ({ code, message: expect.stringContaining(words) });
+
+/** Resolves when a statement that has the series' name, or matches, waits for a lock. Other test files share the server. */
+export async function blocked({ dialect }, url, name) {
+  const { run } = await sessionOn(url);
+  const mark = typeof name === "string" ? new RegExp(Buffer.from(name).toString("hex")) : name;
+  const sql =
+    dialect === "postgres"
+      ? "SELECT query FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+      : "SELECT trx_query AS query FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
+  // InnoDB refreshes that table only after 100 ms without a reader.
+  while (!(await run(sql)).some(({ query }) => mark.test(query?.replaceAll("\\x", "")))) await sleep(150);
+}

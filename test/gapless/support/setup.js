@@ -26,6 +26,8 @@ async function generatePrisma(provider) {
 
 export default async function ({ provide }) {
   ensureInstalled(folder, "--ignore-scripts");
+  // It has Bun.
+  ensureInstalled(join(folder, "../runtimes"));
   for (const provider of ["postgresql", "mysql", "sqlite"]) await generatePrisma(provider);
   const present = SERVERS.filter(({ missing }) => !missing());
   const servers = await Promise.all(present.map(({ start }) => start()));

@@ -37,7 +37,7 @@ for (let payment = 0; payment < Number(payments); ) {
     console.log(`${key} ${text}`);
     payment++;
   } catch (error) {
-    if (error !== declined) throw error;
+    if (error !== declined && error.code !== "SEALED") throw error;
   }
 }
 if (stall) {
