@@ -10,18 +10,19 @@ export interface TimeFlags {
   missingTime?: string;
 }
 
-// In Luxon's tokens, for text as `tidy` leaves it.
+// In Luxon's tokens, for a whole hour, as `tidy` leaves it.
 const DATES = [
   ...["yyyy-M-d", "yyyy/M/d", "yyyy.M.d", "d-MMM-yyyy", "d MMM yyyy", "d MMMM yyyy", "MMM d yyyy", "MMMM d yyyy"],
   ...["EEE MMM d yyyy", "EEE d MMM yyyy"],
 ];
 const DATES_BY_ORDER = { dmy: ["d/M/yyyy", "d.M.yyyy", "d-M-yyyy"], mdy: ["M/d/yyyy", "M.d.yyyy", "M-d-yyyy"] };
-const CLOCKS = ["H:mm:ss", "H:mm:ss.u", "H:mm", "h:mm:ssa", "h:mm:ss.ua", "h:mma"];
+const CLOCKS = ["H:mm", "h:mma"];
 const OFFSETS = ["ZZ", "ZZZ", ""];
-const TWITTER = "EEE MMM d H:mm:ssZZZ yyyy";
+const TWITTER = "EEE MMM d H:mmZZZ yyyy";
 
 const LOCALE = "en-US";
 const MISSING = /^(?:|\\N|NULL|0000-00-00.*)$/i;
+const PAST_THE_HOUR = /(?<=\d)(?<!24):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?/;
 const MINUTE_MS = 60_000;
 const MAX_OFFSET_MINUTES = 16 * 60;
 
@@ -30,8 +31,7 @@ function tidy(text: string): string {
   return text
     .replace(/(?<=[+-]\d{4}) (?:[A-Z]{2,5}|[+-]\d+|\(.*\))$|\s*(?:GMT|UTC)(?=[+-])|\s+(?=[+-]\d|[AP]M\b)/gi, "")
     .replace(/\s*(?:Z|UTC|GMT)$/i, "+00")
-    .replace(/(?<=\d)T|,?\s+/gi, " ")
-    .replace(",", ".");
+    .replace(/(?<=\d)T|,?\s+/gi, " ");
 }
 
 export class TimeReader {
@@ -42,6 +42,8 @@ export class TimeReader {
   readonly #missingMs: number | undefined;
   /** The last that fitted comes first. */
   readonly #formats: { format: string; parser?: TokenParser }[];
+  /** Luxon is slow, so it reads each hour once. Without an offset, `ms` is as if the hour were in UTC. */
+  readonly #hours = new Map<string, { ms: number; hasOffset: boolean }>();
   readonly #offsets = new Map<number, number>();
 
   constructor(flags: TimeFlags = {}) {
@@ -59,7 +61,7 @@ export class TimeReader {
 
   /** In Unix ms. */
   read(text: string, what = "The time"): number {
-    const { unixSeconds, dateOrder } = this.#flags;
+    const { unixSeconds } = this.#flags;
     const refuse = (fix: string): Error => invalidOption(what, text, fix);
     if (MISSING.test(text)) {
       if (this.#missingMs !== undefined) return this.#missingMs;
@@ -69,25 +71,30 @@ export class TimeReader {
     if (!unixSeconds && /^\d{12,13}$/.test(text)) return Number(text);
     if (/^\d+(?:[.,]\d+)?(?:E\+?\d+)?$/i.test(text))
       throw refuse("a number must be Unix ms, or seconds with --unix-seconds. Export any other as a date and time.");
-    const { time, hasOffset } = this.#parse(tidy(text)) ?? {};
-    if (!time && !dateOrder && /^\d\d?[-/.]\d\d?[-/.]\d{4}/.test(text))
-      throw refuse("the order of day and month is ambiguous. Give --date-order dmy or mdy.");
-    if (!time) throw refuse("give a real date with a year of four digits, such as 2024-01-31 08:00:00+01.");
-    if (Math.abs(time.offset) >= MAX_OFFSET_MINUTES) throw refuse("no zone has that offset.");
-    if (hasOffset) return time.toMillis();
+    const [past = "", minutes = 0, seconds = 0, fraction = ""] = PAST_THE_HOUR.exec(text) ?? [];
+    const hour = past ? text.replace(past, ":00") : text;
+    const start = this.#hours.get(hour) ?? this.#parse(hour, refuse);
+    const ms = start.ms + Number(minutes) * MINUTE_MS + Number(seconds) * 1000 + Number(`${fraction}000`.slice(0, 3));
+    if (start.hasOffset) return ms;
     if (!this.#zone) throw refuse("it has no offset. Say where it is from, as with --time-zone UTC.");
-    return this.#inZone(this.#zone, time.toMillis());
+    return this.#inZone(this.#zone, ms);
   }
 
-  #parse(text: string): { time: DateTime; hasOffset: boolean } | undefined {
+  #parse(hour: string, refuse: (fix: string) => Error): { ms: number; hasOffset: boolean } {
+    const text = tidy(hour);
     for (const [index, entry] of this.#formats.entries()) {
       entry.parser ??= DateTime.buildFormatParser(entry.format, { locale: LOCALE });
       const time = DateTime.fromFormatParser(text, entry.parser, { locale: LOCALE, zone: "utc", setZone: true });
       if (!time.isValid) continue;
+      if (Math.abs(time.offset) >= MAX_OFFSET_MINUTES) throw refuse("no zone has that offset.");
       if (index > 0) this.#formats.unshift(...this.#formats.splice(index, 1));
-      return { time, hasOffset: entry.format.includes("Z") };
+      const start = { ms: time.toMillis(), hasOffset: entry.format.includes("Z") };
+      this.#hours.set(hour, start);
+      return start;
     }
-    return undefined;
+    if (!this.#flags.dateOrder && /^\d\d?[-/.]\d\d?[-/.]\d{4}/.test(text))
+      throw refuse("the order of day and month is ambiguous. Give --date-order dmy or mdy.");
+    throw refuse("give a real date with a year of four digits, such as 2024-01-31 08:00:00+01.");
   }
 
   /** In an hour that is skipped or repeated, it goes by the offset from before the change. Luxon goes by today's. */
