@@ -1,3 +1,4 @@
+import { HapaxError } from "../errors.js";
 import { checkOptionNames, invalidOption } from "../options.js";
 import type { Store } from "../records/store.js";
 import { messageOf } from "../text.js";
@@ -27,6 +28,8 @@ const UPDATE = "UPDATE hapax_records SET value = ?2 WHERE key = ?1 AND value = ?
 const LIST = `SELECT key, value FROM hapax_records WHERE key >= ?1 AND key > ?2 AND key < ?1 || CAST(x'FF' AS TEXT)
   ORDER BY key LIMIT ${PAGE}`;
 const NOW = "SELECT round((julianday('now') - 2440587.5) * 86400000) AS value";
+/** Trying again cannot help: the first two last to the end of the request, and the third until midnight UTC. */
+const LIMIT_MET = /too many api requests|too many subrequests|free tier daily/i;
 
 /** By binding and options. A binding does not say which database it is, so `singleton` can only compare the objects. */
 const stores = /* @__PURE__ */ new WeakMap<D1Binding, Map<string, Store>>();
@@ -55,7 +58,12 @@ function storeOn(database: D1Binding, root: string): Store {
   async function send(sql: string, values: string[], signal: AbortSignal): Promise<Row[]> {
     signal.throwIfAborted();
     const statement = database.prepare(sql).bind(...values);
-    return (await untilAborted(signal, statement.all())).results as Row[];
+    const { results } = await untilAborted(signal, statement.all()).catch((cause) => {
+      if (!LIMIT_MET.test(messageOf(cause))) throw cause;
+      const fix = "Use fewer generators in one request, give snowflakes a longer aheadMs, or take a paid plan.";
+      throw new HapaxError("STORE_DENIED", `D1 is at a limit of its plan (${messageOf(cause)}). ${fix}`, { cause });
+    });
+    return results as Row[];
   }
 
   async function open(signal: AbortSignal): Promise<[]> {

@@ -78,6 +78,14 @@ async function run(name: string, file: string | undefined, flags: Flags, showCou
   const [times, fieldsByRow, fieldNames] = [[] as number[], [] as Fields[], Object.keys(fieldColumn)];
   const ends = new Uint32Array(MAX_ROWS);
   let earliest = Number.POSITIVE_INFINITY;
+  // Rows with the same values share one object, or ten million would fill the heap.
+  const shared = new Map<string, Fields>();
+  const fieldsOf = (values: string[]): Fields => {
+    const key = values.join("\0");
+    const fields = shared.get(key) ?? Object.fromEntries(fieldNames.map((each, at) => [each, values[at] as string]));
+    shared.set(key, fields);
+    return fields;
+  };
   const addRow: OnRow = ([cell = "", ...values], end) => {
     if (times.length === MAX_ROWS)
       throw new HapaxError("INVALID_OPTION", "The input has over 10,000,000 rows. Give it in parts, the oldest first.");
@@ -88,8 +96,7 @@ async function run(name: string, file: string | undefined, flags: Flags, showCou
     if (time < earliest) make?.(time);
     earliest = Math.min(earliest, time);
     ends[times.push(time) - 1] = end;
-    if (values.length > 0)
-      fieldsByRow.push(Object.fromEntries(fieldNames.map((each, at) => [each, values[at] as string])));
+    if (values.length > 0) fieldsByRow.push(fieldsOf(values));
     if (times.length % ROWS_A_WRITE === 0) showCount(times.length, "checking");
   };
   const onRow: OnRow = (cells, end) => {
