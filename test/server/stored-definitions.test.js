@@ -36,3 +36,15 @@ test("a serial has numbers in hand before its first request, and that gets the f
   const { ids } = await (await fetch(`${service.url}/v1/ids/app`, { method: "POST" })).json();
   expect(ids).toEqual([expect.stringMatching(/-000001$/)]);
 });
+
+test("narrower workers and a lower max are kept to, and the store keeps the wider", async () => {
+  const store = await storeWith("snowflake");
+  await hapax(["create", "sequence", "few", "--store", store]);
+  const generators = { app: { kind: "snowflake", workers: "700-701" }, few: { kind: "sequence", max: 2 } };
+  const { url } = await serveForTest({ store, generators });
+  const ask = async (name) => (await fetch(`${url}/v1/ids/${name}`, { method: "POST" })).json();
+  expect([700n, 701n]).toContain((BigInt((await ask("app")).ids[0]) >> 12n) & 1023n);
+  const replies = [await ask("few"), await ask("few"), await ask("few")];
+  expect(replies.map(({ ids, error }) => ids?.[0] ?? error.code)).toEqual(["1", "2", "EXHAUSTED"]);
+  expect((await hapax(["status", "app", "--store", store])).stdout).toContain("0-1023");
+});

@@ -24,15 +24,12 @@ async function issueFromFive(hapax) {
   await hapax.code("bookings", { length: 6 }).next();
 }
 
-test("a new isolate issues from five generators within the free plan's 50 queries", async () => {
+test("a new isolate issues from five generators in as few queries as the guide says", async () => {
   const database = new Database(":memory:");
-  const counts = [];
-  for (const isolate of [0, 1]) {
-    counts.push(0);
-    await issueFromFive(isolateOn(database, () => counts[isolate]++));
-  }
-  console.log("COUNTS", counts);
-  expect(counts[1]).toBeLessThanOrEqual(50);
+  await issueFromFive(isolateOn(database));
+  let queries = 0;
+  await issueFromFive(isolateOn(database, () => queries++));
+  expect(queries).toBeLessThanOrEqual(29);
 });
 
 test.each([
