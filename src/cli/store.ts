@@ -21,8 +21,6 @@ export interface StoreFlags {
   acknowledge?: string | undefined;
 }
 
-export const OLD_PROCESSES = "Upgrade or stop every process of 0.1.0 first, since those may go on reserving IDs.";
-
 export function addStoreFlag(command: Command): Command {
   return command
     .option("--store <url>", "the store (default: $HAPAX_STORE, or a SQLite file in your state directory)")

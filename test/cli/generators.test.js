@@ -185,3 +185,12 @@ test("the serial in the help of raise is one that the help of create makes", asy
   await run(`create serial orders --pattern ${pattern} --time-zone UTC`);
   expect(await run(example)).toMatchObject({ code: 0, stderr: expect.stringContaining("from 419") });
 });
+
+test("raise takes its witness from the flag", async () => {
+  const folder = temporaryFolder();
+  const [store, witness] = ["store", "witness"].map((name) => `sqlite:${folder}/${name}.db`);
+  const run = (...args) => hapax([...args, "--store", store, "--witness", witness]);
+  await run("create", "sequence", "orders");
+  expect((await run("raise", "orders", "--to", "500")).code).toBe(0);
+  expect((await run("new", "orders")).lines).toEqual(["500"]);
+});

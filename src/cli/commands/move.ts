@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type MoveResult, move } from "../../admin/move.js";
 import { jsonLine, say, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { withCount } from "../progress.js";
-import { addStoreFlag, OLD_PROCESSES, type StoreFlags, withStore } from "../store.js";
+import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 interface Flags extends StoreFlags {
   to: string;
@@ -13,7 +13,6 @@ interface Flags extends StoreFlags {
 const HELP = `
 It seals the store for good, copies every name, and opens them in the target. Running processes issue what they have in
 hand and then fail with SEALED, until they are given the target. If it is cut short, run it again.
-${OLD_PROCESSES}
 
 Example:
   hapax move --store sqlite:/var/lib/shop/ids.db --to postgres://app@db/shop --apply`;
@@ -37,7 +36,7 @@ export function register(program: Command): void {
       if (flags.json) return write(jsonLine(result));
       await writeLines(table(rowsOf(result)));
       if (apply) say("Moved. The old store will never reserve IDs again: give every process the new one.");
-      else say(`Nothing was changed. With --apply, this store never reserves IDs again.\n${OLD_PROCESSES}`);
+      else say("Nothing was changed. With --apply, this store never reserves IDs again.");
     });
 }
 

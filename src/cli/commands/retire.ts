@@ -2,12 +2,11 @@ import type { Command } from "commander";
 import { retire, unretire } from "../../admin/retire.js";
 import { jsonLine, say, write } from "../output.js";
 import { withCount } from "../progress.js";
-import { addStoreFlag, OLD_PROCESSES, type StoreFlags, withStore } from "../store.js";
+import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 const HELP = `
 Nothing is deleted, and the name cannot be used for another generator. Running processes still issue what they have in
-hand, and a sequence on a database's own counter goes on until its process ends.
-${OLD_PROCESSES}`;
+hand, and a sequence on a database's own counter goes on until its process ends.`;
 
 export function register(program: Command): void {
   const command = program
@@ -24,9 +23,6 @@ export function register(program: Command): void {
       );
       if (flags.json) return write(jsonLine(result));
       if (flags.undo) say(`${name} is in use again, and goes on from where it was.`);
-      else
-        say(
-          `${name} is retired. Running processes still issue the IDs that they have already reserved. ${OLD_PROCESSES}`,
-        );
+      else say(`${name} is retired. Running processes still issue the IDs that they have already reserved.`);
     });
 }

@@ -7,7 +7,7 @@ import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 type Flags = StoreFlags & { json?: boolean };
 
 const SYNC_HELP = `
-Run it once every process has the witness and none is of 0.1.0: one without it is refused from then on.
+Run it once every process has the witness: one without it is refused from then on.
 Run it again after either store has lost writes.`;
 
 const NOT_READ =
