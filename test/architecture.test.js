@@ -104,3 +104,13 @@ test("the door lets out nothing that the layers above do not use", () => {
   expect(exported.length).toBeGreaterThan(20);
   expect(exported.filter((name) => !used.includes(name))).toEqual([]);
 });
+
+test("kinds and records never ask which form the scheduler has", () => {
+  const files = readdirSync(SOURCE, { recursive: true }).filter((path) =>
+    /^(records|issuing.kinds)\W.*\.ts$/.test(path),
+  );
+  const asks = (file) =>
+    /hasBackground|PerCallScheduler|backgroundScheduler/.test(readFileSync(new URL(file, SOURCE), "utf8"));
+  // It has no instance to choose for it.
+  expect(files.filter(asks)).toEqual(["issuing/kinds/snowflake/local.ts"]);
+});

@@ -1,6 +1,7 @@
 import { HapaxError } from "../errors.js";
-import { kindNamed, type Registry, readClock } from "../issuing/index.js";
+import { kindNamed, type Registry } from "../issuing/index.js";
 import { barrierOf } from "../records/barrier.js";
+import { readClock } from "../records/clock.js";
 import { keys } from "../records/record.js";
 import { show, suggest } from "../text.js";
 import { inspectSpace } from "./identity.js";

@@ -1,6 +1,7 @@
 import { HapaxError } from "../errors.js";
-import { type Registry, readClock } from "../issuing/index.js";
+import type { Registry } from "../issuing/index.js";
 import { type BigInput, checkOptionNames, invalidOption, toBigInt, toInteger } from "../options.js";
+import { readClock } from "../records/clock.js";
 import { sealedError } from "../records/record.js";
 import { messageOf, printable } from "../text.js";
 import { changeSpace, checkSwitches, endDoubt, inspectSpace } from "./identity.js";

@@ -1,6 +1,5 @@
 // The only door for the layers above. docs/reasons/architecture.md says what is behind it.
 
-export { readClock } from "../records/clock.js";
 export { type Entry, listNames, mergeDefinitions, parseEntry, readEntry, type Survey, survey } from "./catalog.js";
 export { createHapax, type Hapax, hapaxOn, registryOf } from "./hapax.js";
 export { type CallOptions, checkCount, type IdTypes, isPassedOn, readCall } from "./kinds/calls.js";
