@@ -1,14 +1,18 @@
-// Ending `store-changed` without raising anything: nothing was lost, or the store is meant to be a clone.
+// The user's word on a change of the store: it lost nothing, the next will lose nothing, or this is a clone.
+
 import { HapaxError } from "../errors.js";
-import { kindNamed, parseEntry, type Registry } from "../issuing/index.js";
-import { checkOptionNames, invalidOption } from "../options.js";
-import { type Json, keys, nameIn } from "../records/record.js";
-import { show } from "../text.js";
-import { changeSpace, checkSwitches, endDoubt, inspectSpace } from "./identity.js";
-import { parseDefinitionFields } from "./recover/marks.js";
-import { forEachRecord, type OnProgress } from "./seal.js";
+import { isoTime } from "../formats/time.js";
+import { checkOptionNames, toInteger } from "../options.js";
+import type { Records } from "../records/records.js";
+import { type Counters, Places, refusal, rekeyCodes, walkCounters } from "./clone.js";
+import { changeSpace, endDoubt, inspectSpace } from "./doubt.js";
+import type { OnProgress } from "./seal.js";
+import { checkSwitches } from "./switches.js";
+import { evenOut } from "./witness.js";
 
 export interface AcceptOptions {
+  /** Accepts one change that is still to come, within so many ms: a planned switchover or upgrade. At most a week. */
+  nextMs?: number | undefined;
   /** The store is a copy that lives beside its original, as an ID space of its own. */
   clone?: boolean | undefined;
   /** For a clone: each place in its counters' identities, such as `db1:5432/shop`, and the place of its copy. */
@@ -18,118 +22,69 @@ export interface AcceptOptions {
   onProgress?: OnProgress | undefined;
 }
 
-export interface AcceptResult {
+export interface AcceptResult extends Counters {
   store: string | undefined;
-  /** Whether the engine showed a restore, a promotion or a clone. */
+  /** Whether the store showed a restore, a promotion or a clone. */
   hadChanged: boolean;
+  /** With `nextMs`: until when, by the store's clock. */
+  acceptsUntil?: string;
   /** Whether a clone had inherited a witness, which it now does without. */
   droppedWitness: boolean;
-  /** How many generators take their numbers from a counter, and the first 200 of them. */
-  onCounters: number;
-  counters: { name: string; counter: string; was?: string }[];
+  /** How many codes of a clone got a new key. */
+  rekeyed: number;
 }
 
-const NAMES_LISTED = 200;
+export const MAX_NEXT_MS = 7 * 86_400_000;
 
-export async function accept(registry: Registry, options: AcceptOptions = {}): Promise<AcceptResult> {
-  checkOptionNames("accept()", options, ["clone", "repin", "vouch", "onProgress"]);
-  const { clone, repin, vouch, onProgress } = options;
+export async function accept(records: Records, options: AcceptOptions = {}): Promise<AcceptResult> {
+  checkOptionNames("accept()", options, ["nextMs", "clone", "repin", "vouch", "onProgress"]);
+  const { nextMs, clone, repin, vouch, onProgress } = options;
   checkSwitches({ clone, vouch });
   if (!clone && (repin || vouch))
     throw refusal(`\`${repin ? "repin" : "vouch"}\` is for a clone, so give \`clone\` too.`);
+  if (clone && nextMs !== undefined) throw refusal("A clone cannot be accepted beforehand. Run this on the copy.");
+  const store = records.store.location;
+  if (nextMs !== undefined) {
+    const acceptsUntil = await acceptNext(records, toInteger("`nextMs`", nextMs, 0, MAX_NEXT_MS));
+    return { store, hadChanged: false, acceptsUntil, droppedWitness: false, rekeyed: 0, onCounters: 0, counters: [] };
+  }
   const places = new Places(repin ?? {});
-  const { records } = registry;
   const { own, identity } = await inspectSpace(records);
-  const hasChanged = own?.doubt !== undefined;
+  const hadChanged = own?.doubt !== undefined;
   if (clone && records.witness) {
     throw refusal("A clone must not write to the witness of its original. Leave the witness out.");
   }
   if (clone && own?.witnessOf !== undefined) throw refusal("This is a witness. Give the clone of the store itself.");
-  if (clone && !hasChanged && !vouch) {
+  if (clone && !hadChanged && !vouch) {
     const problem = "Nothing shows that this store is a new copy, and the original must not be made a clone";
     throw refusal(`${problem}. Check its URL, and if it is the copy, say so with \`vouch\`.`);
   }
-  let found = await walkCounters(registry, places, false, onProgress);
+  let counters = await walkCounters(records, places, false, onProgress);
   places.checkAllMatched();
 
-  // A name of its own keeps it from its original's witness and snapshots.
-  const name = records.space.newName();
-  if (clone) await changeSpace(records, (space) => ({ name, seal: space?.seal, identity: space?.identity }));
-  await registry.records.run(() => records.space.look());
-  if (repin) found = await walkCounters(registry, places, true, onProgress);
-  await endDoubt(records, identity);
-  const droppedWitness = Boolean(clone && own?.witness);
-  return { store: records.store.location, hadChanged: hasChanged, droppedWitness, ...found };
+  if (clone) {
+    // A name of its own keeps it from its original's witness and snapshots.
+    const name = records.space.newName();
+    const inherited = { witness: undefined, removedWitness: undefined, acceptsUntilMs: undefined };
+    await changeSpace(records, (found) => ({ ...found, ...inherited, name }));
+  }
+  const { own: record } = await records.run(() => records.space.look());
+  if (repin) counters = await walkCounters(records, places, true, onProgress);
+  const rekeyed = clone ? await rekeyCodes(records, onProgress) : 0;
+  await evenOut(records, onProgress);
+  await endDoubt(records, { identity, record });
+  return { store, hadChanged, droppedWitness: Boolean(clone && own?.witness), rekeyed, ...counters };
 }
 
-async function walkCounters(
-  registry: Registry,
-  places: Places,
-  isWriting: boolean,
-  onProgress: OnProgress | undefined,
-): Promise<Pick<AcceptResult, "onCounters" | "counters">> {
-  const counters: AcceptResult["counters"] = [];
-  let onCounters = 0;
-  const repinned = (name: string, fields: Json): { was: string; counter: string; fields: Json } | undefined => {
-    const { definition } = parseEntry(fields);
-    const { counter: pinned } = kindNamed(definition.kind).recovery(name, definition);
-    if (!pinned) return undefined;
-    const counter = places.move(pinned.identity);
-    return { was: pinned.identity, counter, fields: { ...fields, definition: pinned.withIdentity(counter) } };
-  };
-  await forEachRecord(
-    registry.records.pages(keys.definitions, parseDefinitionFields),
-    async (key, listed) => {
-      const name = nameIn(key) as string;
-      const { was, counter } = repinned(name, listed.data) ?? {};
-      if (counter === undefined) return;
-      if (onCounters++ < NAMES_LISTED) counters.push({ name, counter, ...(was !== counter && { was }) });
-      if (isWriting && was !== counter)
-        await registry.records.update(key, (now) => now && repinned(name, now.data)?.fields, listed);
-    },
-    onProgress,
-  );
-  return { onCounters, counters: counters.sort((one, other) => (one.name < other.name ? -1 : 1)) };
-}
-
-/** Changes where counters are, and nothing else about them. Done twice, it is as if done once. */
-class Places {
-  readonly #moves: Map<string, string>;
-  readonly #unmatched: Set<string>;
-  readonly #pattern: RegExp;
-
-  constructor(repin: Readonly<Record<string, string>>) {
-    if (Object(repin) !== repin || Array.isArray(repin)) throw invalidOption("`repin`", repin, "give { FROM: TO }.");
-    this.#moves = new Map(Object.entries(repin));
-    this.#unmatched = new Set(this.#moves.keys());
-    const places = [...this.#moves].flat();
-    // The value is not shown, since it may be a URL with a password.
-    if (
-      places.some(
-        (place) => typeof place !== "string" || !/^[^\s@?\p{C}]{1,500}$/u.test(place) || place.includes("://"),
-      )
-    ) {
-      throw refusal("Give each place of `repin` as `hapax status` shows it in a counter, such as db1:5432/shop.");
+async function acceptNext(records: Records, nextMs: number): Promise<string> {
+  // This records the identity, so a change that has already happened cannot pass for the next.
+  await records.run(() => records.space.look());
+  const { acceptsUntilMs } = await changeSpace(records, async (found) => {
+    if (!found || found.doubt) {
+      const problem = "The store has changed already, and that must be settled before the next change is accepted";
+      throw new HapaxError("STORE_CHANGED", `${problem}. \`hapax doctor\` says how.`);
     }
-    for (const to of this.#moves.values()) {
-      if (this.#moves.has(to)) throw invalidOption("A place of `repin`", to, "it is given both as old and as new.");
-    }
-    const escaped = places.sort((one, other) => other.length - one.length).map((place) => place.replace(/\W/g, "\\$&"));
-    this.#pattern = new RegExp(`(?<![\\w.-])(?:${escaped.join("|") || "(?!)"})(?![\\w-]|\\.\\d)`, "g");
-  }
-
-  move(identity: string): string {
-    return identity.replace(this.#pattern, (place) => {
-      for (const [from, to] of this.#moves) if (place === from || place === to) this.#unmatched.delete(from);
-      return this.#moves.get(place) ?? place;
-    });
-  }
-
-  checkAllMatched(): void {
-    for (const place of this.#unmatched) throw refusal(`No counter is at ${show(place)}. \`hapax status\` shows each.`);
-  }
-}
-
-function refusal(message: string): HapaxError {
-  return new HapaxError("INVALID_OPTION", message);
+    return { ...found, acceptsUntilMs: Math.floor(await records.now()) + nextMs };
+  });
+  return isoTime(acceptsUntilMs as number);
 }

@@ -1,16 +1,17 @@
 import { HapaxError } from "../errors.js";
-import { kindNamed, type Registry } from "../issuing/index.js";
+import { kindNamed } from "../issuing/index.js";
 import { barrierOf } from "../records/barrier.js";
 import { readClock } from "../records/clock.js";
 import { keys } from "../records/record.js";
+import type { Records } from "../records/records.js";
 import { show, suggest } from "../text.js";
-import { inspectSpace } from "./identity.js";
 import { nameBatches } from "./names.js";
 import { MAX_RIVALS_SHOWN, meetingOf, readSnowflakes, type Snowflake } from "./overlap.js";
+import { describeSafety, noteSafety, type StoreSafety } from "./safety.js";
 import type { OnProgress } from "./seal.js";
-import { scopesOf, storeStatus } from "./status.js";
+import { type StoreStatus, scopesOf, storeStatus } from "./status.js";
 import { mapInPages, Surveyor } from "./surveyor.js";
-import { examineWitness } from "./witness.js";
+import { compareCopies } from "./witness.js";
 
 export interface Check {
   check: "reachability" | "rights" | "durability" | "witness" | "seal" | "identity" | "clock" | "room" | "overlap";
@@ -37,18 +38,14 @@ export interface DoctorResult {
 
 const REFUSED_BY: Record<string, Check["check"]> = { STORE_DENIED: "rights", STORE_NOT_DURABLE: "durability" };
 const MAX_FINDINGS_SHOWN = 100;
-const IDENTITY_FIX = [
-  "Stop all that issues, and run `hapax recover --margin N`, with --from if you have a snapshot.",
-  "If nothing was lost, run `hapax recover --accept`. If it is meant to be a clone, add --clone.",
-].join("\n");
 const OVERLAP_FIX = [
   "Nothing, if their IDs never meet in one column. Otherwise use one name, or create each with `workers` of its own.",
   "With autoCreate: false, a mistyped name is an error and not a new generator.",
 ].join("\n");
 
-export async function doctor(registry: Registry, onProgress?: OnProgress): Promise<DoctorResult> {
-  const { acknowledged, store } = registry.records;
-  const checks = (await examine(registry, onProgress)).map(
+export async function doctor(records: Records, onProgress?: OnProgress): Promise<DoctorResult> {
+  const { acknowledged, store } = records;
+  const checks = (await examine(records, onProgress)).map(
     (check): Check => (check.name && acknowledged.has(check.name) ? { ...check, ok: true, acknowledged: true } : check),
   );
   // A name can only be called idle if every check has run.
@@ -67,28 +64,26 @@ export async function doctor(registry: Registry, onProgress?: OnProgress): Promi
 }
 
 /** A check that an earlier failure makes impossible is left out. */
-async function examine(registry: Registry, onProgress: OnProgress | undefined): Promise<Check[]> {
-  const { records } = registry;
-  const refusal = await failureOf(registry.records.run(() => records.open().then(() => true)));
+async function examine(records: Records, onProgress: OnProgress | undefined): Promise<Check[]> {
+  const refusal = await failureOf(records.run(() => records.open().then(() => true)));
   if (refusal) {
     const check = (barrierOf(refusal) !== "tls" && REFUSED_BY[refusal.code]) || "reachability";
     return [{ check, ok: false, message: refusal.message }];
   }
   const durability = records.allFindings.map((finding): Check => ({ check: "durability", ok: false, ...finding }));
-  const reach = await attempt("reachability", () => checkReach(registry));
-  const { witness, sealed } = reach.every(({ ok }) => ok)
-    ? await storeStatus(registry)
-    : { witness: undefined, sealed: undefined };
+  const reach = await attempt("reachability", () => checkReach(records));
+  const { witness, sealed }: Partial<StoreStatus> = reach.every(({ ok }) => ok) ? await storeStatus(records) : {};
+  const safety = async (): Promise<StoreSafety> => describeSafety(await records.run(() => noteSafety(records)));
   return [
     ...reach,
-    ...(witness?.required && !witness.reached ? [] : await attempt("rights", () => checkRights(registry))),
-    ...(witness ? await attempt("witness", () => checkWitness(registry)) : []),
+    ...(witness?.required && !witness.reached ? [] : await attempt("rights", () => checkRights(records))),
+    ...(witness ? await attempt("witness", async () => checkWitness(records, await safety())) : []),
     ...(sealed ? [{ check: "seal", ok: false, message: sealed } as const] : []),
     ...orFine(durability, "durability", "No setting was found that could lose a committed write."),
-    ...(await attempt("identity", () => checkIdentity(registry))),
-    ...(await attempt("clock", () => checkClock(registry))),
-    ...(await attempt("room", () => checkRoom(registry, onProgress))),
-    ...(await attempt("overlap", () => checkOverlap(registry))),
+    ...(await attempt("identity", async () => checkIdentity(records, await safety()))),
+    ...(await attempt("clock", () => checkClock(records))),
+    ...(await attempt("room", () => checkRoom(records, onProgress))),
+    ...(await attempt("overlap", () => checkOverlap(records))),
   ];
 }
 
@@ -113,22 +108,26 @@ function orFine(findings: Check[], check: Check["check"], message: string): Chec
   return findings.length > 0 ? findings : [{ check, ok: true, message }];
 }
 
-async function checkReach(registry: Registry): Promise<Check[]> {
+async function checkReach(records: Records): Promise<Check[]> {
   const checks: Check[] = [];
-  for (const client of registry.records.clients) {
+  for (const client of records.clients) {
     const startedAt = performance.now();
-    await registry.records.run(() => client.read(keys.probe).then(() => true));
+    await records.run(() => client.read(keys.probe).then(() => true));
     const message = `The ${client.role} answers a read in ${(performance.now() - startedAt).toFixed(1)} ms.`;
     checks.push({ check: "reachability", ok: true, message });
   }
   return checks;
 }
 
-async function checkWitness(registry: Registry): Promise<Check[]> {
-  const verdict = await examineWitness(registry);
-  const { store, witness } = registry.records;
+async function checkWitness(records: Records, { witness: state, witnessAdvice = "" }: StoreSafety): Promise<Check[]> {
+  const gap = state === "in-force" ? await compareCopies(records) : undefined;
+  const checks: Check[] = [
+    gap
+      ? { check: "witness", ok: false, message: gap, fix: "Run `hapax witness sync`." }
+      : { check: "witness", ok: state === "in-force", message: witnessAdvice },
+  ];
+  const { store, witness } = records;
   const shared = serversIn(store.location).find((server) => serversIn(witness?.location).includes(server));
-  const checks: Check[] = verdict ? [{ check: "witness", ...verdict }] : [];
   if (shared === undefined) return checks;
   const problem = `The witness is on the store's own server, ${shared}`;
   const message = `${problem}. If that fails over or is restored as a whole, both lose writes, and IDs can repeat.`;
@@ -145,16 +144,15 @@ function serversIn(location = ""): string[] {
 }
 
 /** Two writes, so that a first run both inserts and updates. */
-async function checkRights(registry: Registry): Promise<Check[]> {
-  const { records } = registry;
+async function checkRights(records: Records): Promise<Check[]> {
   const touch = async (): Promise<unknown> => records.swap(keys.probe, await records.read(keys.probe, Object), {});
-  await registry.records.run(touch);
-  await registry.records.run(touch);
+  await records.run(touch);
+  await records.run(touch);
   return orFine([], "rights", "Records can be read and written.");
 }
 
-async function checkClock(registry: Registry): Promise<Check[]> {
-  const { offsetMs } = await registry.records.run(() => readClock(registry.records));
+async function checkClock(records: Records): Promise<Check[]> {
+  const { offsetMs } = await records.run(() => readClock(records));
   if (offsetMs === 0) return orFine([], "clock", "This machine's clock is within 2 s of the store's.");
   const message = `This machine's clock is ${Math.abs(offsetMs)} ms ${offsetMs > 0 ? "behind" : "ahead of"} the store's.`;
   return [
@@ -168,27 +166,21 @@ async function checkClock(registry: Registry): Promise<Check[]> {
   ];
 }
 
-async function checkIdentity(registry: Registry): Promise<Check[]> {
-  const { own, doubt } = await inspectSpace(registry.records);
-  if (!own?.doubt && own?.identity === undefined) return [];
-  if (!own.doubt) return orFine([], "identity", "The store shows no sign of a restore, a failover or a clone.");
-  const problem = "The store has been restored from a backup, failed over or cloned (store-changed).";
-  if (!doubt) {
-    const message = `${problem} Its witness makes up for any writes that it lost.`;
-    const fix = "Run `hapax witness sync`.";
-    return [{ check: "identity", ok: true, note: true, message, fix }];
-  }
-  const message = `${problem} If it has lost writes, IDs can repeat.`;
-  return [{ check: "identity", ok: false, message, fix: IDENTITY_FIX }];
+async function checkIdentity(records: Records, { inDoubt, advice }: StoreSafety): Promise<Check[]> {
+  if (advice) return [{ check: "identity", ok: !inDoubt, ...(!inDoubt && { note: true }), message: advice }];
+  const { identity } = await records.run(async () => ({ identity: await records.store.identity() }));
+  return identity === undefined
+    ? []
+    : orFine([], "identity", "The store shows no sign of a restore, a failover or a clone.");
 }
 
-async function checkRoom(registry: Registry, onProgress: OnProgress | undefined): Promise<Check[]> {
-  const surveyor = new Surveyor(registry);
+async function checkRoom(records: Records, onProgress: OnProgress | undefined): Promise<Check[]> {
+  const surveyor = new Surveyor(records);
   const look = async (name: string): Promise<Check[]> => {
     const { definition, ...figures } = await surveyor.survey(name);
     // Of the scoped kinds only a sequence warns of its end, and a serial may have many more counts to read.
     const hasScopes = definition.kind === "sequence" && definition.scoped;
-    const { warning } = hasScopes ? await scopesOf(registry, surveyor, name) : figures;
+    const { warning } = hasScopes ? await scopesOf(records, surveyor, name) : figures;
     const warnings = [warning ?? [], kindNamed(definition.kind).findings?.(definition, figures) ?? []];
     return warnings
       .flat()
@@ -196,7 +188,7 @@ async function checkRoom(registry: Registry, onProgress: OnProgress | undefined)
   };
   const findings: Check[] = [];
   let [names, more] = [0, 0];
-  for await (const batch of nameBatches(registry)) {
+  for await (const batch of nameBatches(records)) {
     for await (const page of mapInPages(batch, (name) => attempt("room", () => look(name)))) {
       findings.push(...page.flat());
       more += findings.splice(MAX_FINDINGS_SHOWN).length;
@@ -208,8 +200,8 @@ async function checkRoom(registry: Registry, onProgress: OnProgress | undefined)
   return orFine(findings, "room", `No generator is running out (${names} in the store).`);
 }
 
-async function checkOverlap(registry: Registry): Promise<Check[]> {
-  const snowflakes = await readSnowflakes(registry.records);
+async function checkOverlap(records: Records): Promise<Check[]> {
+  const snowflakes = await readSnowflakes(records);
   const nowMs = Date.now();
   const yearOf = (unixMs: number): number => new Date(unixMs).getUTCFullYear();
   const named = new Set<Snowflake>();

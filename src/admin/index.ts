@@ -21,7 +21,7 @@ import { type RecoverOptions, type RecoverResult, recover } from "./recover.js";
 import { type RetireResult, retire, unretire } from "./retire.js";
 import { type SnapshotOptions, snapshot } from "./snapshot.js";
 import { counts, type StatusOptions, type StatusResult, status } from "./status.js";
-import { type RemoveResult, removeWitness, type SyncResult, syncWitness } from "./witness.js";
+import { type RemoveOptions, type RemoveResult, removeWitness, type SyncResult, syncWitness } from "./witness.js";
 
 export { storeFromUrl } from "../stores/from-url.js";
 export type {
@@ -35,7 +35,7 @@ export type {
   RecoverOptions,
   RecoverResult,
   RetireResult,
-  ScopeCount as Count,
+  ScopeCount,
   StatusResult,
   SyncResult,
 };
@@ -91,7 +91,7 @@ export interface Admin extends AsyncDisposable {
    * @example await admin.recover({ margin: 100_000, from: "ids.snapshot", apply: true });
    */
   recover(options: RecoverOptions): Promise<RecoverResult>;
-  /** Ends `store-changed` and raises nothing: nothing was lost, or the store is meant to be a clone. */
+  /** Ends a doubt and raises nothing: nothing was lost, or the store is a clone. With `nextMs` it accepts a change to come. */
   accept(options?: AcceptOptions): Promise<AcceptResult>;
   /**
    * Stops a generator from reserving any more, or with `undo` lets it go on. Running processes keep what they have in hand.
@@ -105,8 +105,8 @@ export interface Admin extends AsyncDisposable {
   move(options: { to: Store; apply?: boolean } & Progress): Promise<MoveResult>;
   /** Makes the witness required, and copies every record that one of the two stores lacks. */
   syncWitness(options?: Progress): Promise<SyncResult>;
-  /** Lets processes do without the witness, which need not be in reach. */
-  removeWitness(): Promise<RemoveResult>;
+  /** Lets processes do without the witness, which must be in reach unless it is `lost`. */
+  removeWitness(options?: RemoveOptions): Promise<RemoveResult>;
   /** Closes the store. It is idempotent. */
   close(): Promise<void>;
 }
@@ -119,32 +119,36 @@ export interface Admin extends AsyncDisposable {
 export function createAdmin(options: AdminOptions): Admin {
   checkOptionNames("createAdmin", options, ["store", "witness", "onEvent", "acknowledge", "timeoutMs"]);
   const registry = new Registry({ ...options, autoCreate: false }, { blockLimit: 0 });
+  const { records } = registry;
   const close = (): Promise<void> => registry.close();
   return {
-    status: (given) => status(registry, given),
-    counts: (name, given) => counts(registry, name, given),
+    status: (given) => status(records, given),
+    counts: (name, given) => counts(records, name, given),
     create: (kind, name, given) => create(registry, kind, name, given),
     raise: (name, target) => raise(registry, name, target),
     inspect: (text, given) => inspect(registry, text, given),
-    doctor: () => doctor(registry),
+    doctor: () => doctor(records),
     import: async (given) => (await import("./import.js")).importFrom(registry, given),
-    snapshot: (given) => snapshot(registry, given),
-    recover: (given) => recover(registry, given),
-    accept: (given) => accept(registry, given),
+    snapshot: (given) => snapshot(records, given),
+    recover: (given) => recover(records, given),
+    accept: (given) => accept(records, given),
     async retire(name, given = {}) {
       checkRunOptions("retire()", given, ["undo"]);
-      return (given.undo ? unretire : retire)(registry, name, given.onProgress);
+      return (given.undo ? unretire : retire)(records, name, given.onProgress);
     },
     async move(given) {
       checkRunOptions("move()", given, ["apply"], ["to"]);
       const target = new Registry({ store: given.to, onEvent: options.onEvent, timeoutMs: options.timeoutMs });
-      return move(registry, target, given).finally(() => target.close());
+      return move(records, target.records, given).finally(() => target.close());
     },
     async syncWitness(given = {}) {
       checkRunOptions("syncWitness()", given, []);
-      return syncWitness(registry, given.onProgress);
+      return syncWitness(records, given.onProgress);
     },
-    removeWitness: () => removeWitness(registry),
+    async removeWitness(given = {}) {
+      checkRunOptions("removeWitness()", given, ["lost"]);
+      return removeWitness(records, given);
+    },
     close,
     [(Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose")) as typeof Symbol.asyncDispose]: close,
   };

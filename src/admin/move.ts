@@ -2,13 +2,13 @@
 // marks are read, and the target's definitions stay sealed until every mark is there.
 
 import { HapaxError } from "../errors.js";
-import type { Registry } from "../issuing/index.js";
 import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored, sealedError } from "../records/record.js";
-import type { Found } from "../records/records.js";
+import type { Found, Records } from "../records/records.js";
 import { checkNoDoubt } from "../records/safety.js";
 import type { SpaceRecord } from "../records/space-record.js";
 import { updateSpace } from "../records/space-record.js";
 import { show } from "../text.js";
+import { isMarkKey } from "./recover/marks.js";
 import { forEachRecord, type OnProgress, sealed, unsealed } from "./seal.js";
 
 export interface MoveResult {
@@ -26,24 +26,24 @@ interface Options {
 }
 
 export async function move(
-  source: Registry,
-  target: Registry,
+  source: Records,
+  target: Records,
   { apply = false, onProgress }: Options = {},
 ): Promise<MoveResult> {
-  const [from, to] = [source, target].map(({ records }) => records.store.location);
+  const [from, to] = [source, target].map(({ store }) => store.location);
   const [own, other] = await Promise.all([spaceOf(source), spaceOf(target)]);
   checkStores(source, own, other, from !== undefined && from === to);
-  const all = (prefix: string): AsyncIterable<[string, Stored<Json>][]> => source.records.pages(prefix, fieldsOf);
+  const all = (prefix: string): AsyncIterable<[string, Stored<Json>][]> => source.pages(prefix, fieldsOf);
   const counts = { names: 0, records: 0 };
   await forEachRecord(
     all(""),
     async (key, { seal }) => {
       // Once this store is sealed, the move that brings the name here could never be finished.
       if (seal?.cause === "arrival") throw sealedError(nameIn(key), seal);
-      if (isMark(key)) counts.records++;
+      if (isMarkKey(key)) counts.records++;
       if (!key.startsWith(keys.definitions)) return;
       counts.names++;
-      if (!own?.seal?.isCopied) await target.records.update(key, (found) => checkVacant(key, found, own));
+      if (!own?.seal?.isCopied) await target.update(key, (found) => checkVacant(key, found, own));
     },
     onProgress,
   );
@@ -60,14 +60,14 @@ export async function move(
       async (key, listed) => {
         const { data, seal: left } = await sealForGood(source, key, listed, departure);
         const arriving = sealed(data, { ...arrival, wasRetired: left?.wasRetired });
-        await target.records.update(key, (found) => checkVacant(key, found, { name: ownName }) ?? arriving);
+        await target.update(key, (found) => checkVacant(key, found, { name: ownName }) ?? arriving);
       },
       onProgress,
     );
     await forEachRecord(
       all(""),
       async (key, listed) => {
-        if (isMark(key))
+        if (isMarkKey(key))
           await copyMark(target, key, unsealed((await sealForGood(source, key, listed, departure)).data));
       },
       onProgress,
@@ -79,30 +79,26 @@ export async function move(
     return found.seal.wasRetired ? sealed(found.data, { cause: "retire" }) : unsealed(found.data);
   };
   await forEachRecord(
-    target.records.pages(keys.definitions, fieldsOf),
-    (key, listed) => target.records.update(key, open, listed),
+    target.pages(keys.definitions, fieldsOf),
+    (key, listed) => target.update(key, open, listed),
     onProgress,
   );
   return { from, to, ...counts, applied: true };
 }
 
-function isMark(key: string): boolean {
-  return nameIn(key) !== undefined && !key.startsWith(keys.definitions);
-}
-
-async function spaceOf(registry: Registry): Promise<SpaceRecord | undefined> {
-  return (await registry.records.run(() => registry.records.space.read()))[0];
+async function spaceOf(records: Records): Promise<SpaceRecord | undefined> {
+  return (await records.run(() => records.space.read()))[0];
 }
 
 /** Gives the store's name, which this makes if it has none. */
-async function join(registry: Registry): Promise<string> {
-  const view = await registry.records.run(() => registry.records.space.look());
+async function join(records: Records): Promise<string> {
+  const view = await records.run(() => records.space.look());
   checkNoDoubt(view);
   return (view.own as SpaceRecord).name;
 }
 
 function checkStores(
-  source: Registry,
+  source: Records,
   own: SpaceRecord | undefined,
   other: SpaceRecord | undefined,
   isSamePlace: boolean,
@@ -116,7 +112,7 @@ function checkStores(
     const fix = "Run `hapax witness remove` first, and give the target an empty one afterwards.";
     throw new HapaxError("INVALID_OPTION", `The ${own?.witness ? "store" : "target"} has a witness. ${fix}`);
   }
-  if (source.records.witness)
+  if (source.witness)
     throw new HapaxError("INVALID_OPTION", "A move takes no witness. Leave out --witness, and unset HAPAX_WITNESS.");
   if (other?.seal) throw sealedError(undefined, other.seal);
   if (own?.seal?.isCopied && own.seal.space !== other?.name) throw sealedError(undefined, own.seal);
@@ -141,13 +137,13 @@ function checkVacant(key: string, found: Found, own: { name: string } | undefine
  * whole, and only that one opens its target.
  */
 function sealSpace(
-  source: Registry,
+  source: Records,
   change: (found: Seal | undefined) => Seal,
   targetName: string,
   mustBeOwn = false,
 ): Promise<SpaceRecord> {
-  const { store } = source.records;
-  return source.records.run(() =>
+  const { store } = source;
+  return source.run(() =>
     updateSpace(store, (found) => {
       const seal = found?.seal;
       if (!found || (mustBeOwn && !seal))
@@ -159,22 +155,17 @@ function sealSpace(
 }
 
 /** It takes the place of any other seal, so that no other operation can open the record again. */
-async function sealForGood(
-  source: Registry,
-  key: string,
-  listed: Stored<Json>,
-  departure: Seal,
-): Promise<Stored<Json>> {
+async function sealForGood(source: Records, key: string, listed: Stored<Json>, departure: Seal): Promise<Stored<Json>> {
   const seal = (found: Found): Json | undefined => {
     if (found?.seal?.cause === "arrival") throw sealedError(nameIn(key), found.seal);
     if (!found || (found.seal?.cause === "move" && found.seal.space === departure.space)) return undefined;
     return sealed(found.data, { ...departure, wasRetired: found.seal?.cause === "retire" || found.seal?.wasRetired });
   };
-  return (await source.records.update(key, seal, listed)) ?? listed;
+  return (await source.update(key, seal, listed)) ?? listed;
 }
 
 /** It only raises, since a run that is slower than another may find the target in use. */
-function copyMark(target: Registry, key: string, fields: Json): Promise<Found> {
+function copyMark(target: Records, key: string, fields: Json): Promise<Found> {
   const markOf = ({ next, ceiling }: Json): bigint => BigInt((next ?? ceiling ?? 0) as string);
-  return target.records.update(key, (found) => (found && markOf(found.data) >= markOf(fields) ? undefined : fields));
+  return target.update(key, (found) => (found && markOf(found.data) >= markOf(fields) ? undefined : fields));
 }

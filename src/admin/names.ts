@@ -1,11 +1,12 @@
 // Choosing generators by name or by pattern.
+
 import wildcardMatch from "wildcard-match";
 import { HapaxError } from "../errors.js";
-import type { Registry } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
 import { unknownGenerator } from "../records/definition-record.js";
 import { checkName } from "../records/names.js";
 import { keys } from "../records/record.js";
+import type { Records } from "../records/records.js";
 import { show } from "../text.js";
 
 /** So many names are sorted and held at once. */
@@ -13,11 +14,10 @@ const BATCH = 10_000;
 
 /** The store's names that pass `isWanted`, in sorted batches. A record that cannot be read still has its name. */
 export async function* nameBatches(
-  registry: Registry,
+  records: Records,
   isWanted: (name: string) => boolean = () => true,
 ): AsyncGenerator<string[]> {
-  const { records } = registry;
-  await registry.records.run(() => records.open().then(() => true));
+  await records.run(() => records.open().then(() => true));
   let batch = new Set<string>();
   for (const link of records.clients) {
     for await (const page of link.pages(keys.definitions)) {

@@ -8,7 +8,7 @@ export type RaiseResult = Raised & { name: string };
 
 export async function raise(registry: Registry, name: string, target: RaiseTarget): Promise<RaiseResult> {
   checkOptionNames("raise()", target, ["to", "above", "scope", "allScopes"]);
-  await entryOf(registry, name);
+  await entryOf(registry.records, name);
   return { name, ...(await registry.raise(name, target)) };
 }
 
@@ -18,7 +18,7 @@ export async function jumpOf(
   name: string,
   target: RaiseTarget,
 ): Promise<{ skipped: bigint; left: bigint } | undefined> {
-  const { definition } = await entryOf(registry, name);
+  const { definition } = await entryOf(registry.records, name);
   const { bounds, aim } = kindNamed(definition.kind).recovery(name, definition);
   const { floor, key } = aim?.(target) ?? {};
   if (!bounds || floor === undefined) return undefined;

@@ -1,18 +1,25 @@
 import { HapaxError } from "../errors.js";
-import type { Registry } from "../issuing/index.js";
 import { type BigInput, checkOptionNames, invalidOption, toBigInt, toInteger } from "../options.js";
 import { readClock } from "../records/clock.js";
-import { sealedError } from "../records/record.js";
-import { messageOf, printable } from "../text.js";
-import { changeSpace, checkSwitches, endDoubt, inspectSpace } from "./identity.js";
+import { keys, sealedError } from "../records/record.js";
+import type { Records } from "../records/records.js";
+import type { SpaceRecord } from "../records/space-record.js";
+import { messageOf, printable, show } from "../text.js";
+import { changeSpace, endDoubt, inspectSpace } from "./doubt.js";
 import { Selection } from "./names.js";
+import { readDefinitions } from "./recover/definitions.js";
 import type { Totals } from "./recover/report.js";
 import { checkSnapshot, type Header, type SnapshotBytes } from "./recover/snapshot-file.js";
 import { DAY_MS, Walk } from "./recover/walk.js";
+import { holdUnused } from "./replace.js";
+import { checkSwitches } from "./switches.js";
+import { evenOut } from "./witness.js";
 
 export interface RecoverOptions {
   /** More IDs than any one count can have given since its last known mark. */
   margin: BigInput;
+  /** The same for one scope of a scoped name. It is needed if there are any. */
+  scopeMargin?: BigInput | undefined;
   /** A snapshot: its path, or a function that gives its bytes from the start each time. */
   from?: string | SnapshotBytes | undefined;
   /** Names and patterns. Default: all. */
@@ -33,54 +40,95 @@ export interface RecoverResult extends Totals {
   /** When the snapshot was taken. */
   takenAt?: string | undefined;
   margin: string;
+  scopeMargin?: string | undefined;
   applied: boolean;
-  /** Whether `store-changed` is still reported. Only a recovery of every name, or `accept`, ends that. */
+  /** Whether the store is still in doubt. Only a recovery of every name, or `accept`, ends that. */
   hasChanged: boolean;
 }
 
-const OPTIONS = ["margin", "from", "names", "windowMs", "vouch", "apply", "onPlan", "onProgress"];
+const OPTIONS = ["margin", "scopeMargin", "from", "names", "windowMs", "vouch", "apply", "onPlan", "onProgress"];
 
-export async function recover(registry: Registry, options: RecoverOptions): Promise<RecoverResult> {
+export async function recover(records: Records, options: RecoverOptions): Promise<RecoverResult> {
   checkOptionNames("recover()", options, OPTIONS);
   const { from, vouch, apply, onPlan, onProgress } = options;
   checkSwitches({ vouch, apply });
   const margin = toBigInt("`margin`", options.margin, 0n, 2n ** 63n - 1n);
+  const scopeMargin = toBigInt("`scopeMargin`", options.scopeMargin ?? 0, 0n, 2n ** 63n - 1n);
   const windowMs = toInteger("`windowMs`", options.windowMs ?? 60_000, 1000, DAY_MS);
   const selection = new Selection(options.names);
   if (vouch && from === undefined) throw invalidOption("`vouch`", vouch, "it is about a snapshot, so give `from` too.");
   const snapshot = from === undefined ? undefined : await sourceOf(from);
   const header = snapshot && (await checkSnapshot(snapshot, (count) => onProgress?.(count, "checking")));
 
-  const { records } = registry;
   const store = records.store.location;
   const { own, identity, doubt } = await inspectSpace(records);
-  const [space, hasChanged] = [own?.name, doubt !== undefined];
   if (own?.seal) throw sealedError(undefined, own.seal);
-  if (header && !vouch) checkSameStore(header, space, store);
-  const { nowMs } = await registry.records.run(() => readClock(registry.records));
+  if (header && !vouch) checkSameStore(header, own?.name, store);
+  // Given the snapshot of a store that has moved, any store but that one stands in for the move's target.
+  const space = header?.seal?.isCopied && own?.name !== header.space ? header.seal.space : (own?.name ?? header?.space);
+  const definitions = await readDefinitions(records, selection, snapshot);
+  if (options.scopeMargin === undefined) checkNoScopes(definitions.scoped);
+  const { nowMs } = await records.run(() => readClock(records));
+  const terms = { selection, margin, scopeMargin, definitions, windowMs, nowMs, snapshot, space };
   const walk = async (applied: boolean): Promise<RecoverResult> => {
-    const report = await new Walk(registry, { selection, margin, windowMs, nowMs, snapshot, space }, applied).run(
-      (count) => onProgress?.(count, applied ? "writing" : "planning"),
+    const report = await new Walk(records, terms, applied).run((count) =>
+      onProgress?.(count, applied ? "writing" : "planning"),
     );
-    return { store, takenAt: header?.takenAt, margin: String(margin), applied, hasChanged, ...report.totals() };
+    const margins = {
+      margin: String(margin),
+      ...(definitions.scoped.size > 0 && { scopeMargin: String(scopeMargin) }),
+    };
+    return {
+      store,
+      takenAt: header?.takenAt,
+      ...margins,
+      applied,
+      hasChanged: doubt !== undefined,
+      ...report.totals(),
+    };
   };
   const plan = await walk(false);
   selection.checkAllMatched();
   if (!apply) return plan;
   await onPlan?.(plan);
 
-  const name = header?.space;
-  if (space === undefined && name !== undefined) await changeSpace(records, (found) => found ?? { name });
-  await registry.records.run(() => records.space.look());
+  if (!own && space !== undefined) await changeSpace(records, (found) => found ?? { name: space });
+  await records.run(() => records.space.look());
+  const record = selection.isAll ? await stopCounts(records) : undefined;
+  for (const [name, later] of definitions.later) {
+    const isHeld = (await records.update(keys.definition(name), () => undefined))?.seal?.cause === "replace";
+    if (later === "snapshot" && !isHeld) await holdUnused(records, name);
+  }
   const result = await walk(true);
   // A move that began meanwhile may have missed records that this made.
   const { seal } = (await inspectSpace(records)).own ?? {};
   if (seal) throw sealedError(undefined, seal);
-  if (!selection.isAll) return result;
+  if (!record) return result;
   const departure = header?.seal && header.seal.space !== space ? header.seal : undefined;
-  await changeSpace(records, (found) => found && { ...found, seal: found.seal ?? departure });
-  await endDoubt(records, identity);
+  if (departure) await changeSpace(records, (found = record) => ({ ...found, seal: found.seal ?? departure }));
+  await evenOut(records);
+  await endDoubt(records, { identity, record });
   return { ...result, hasChanged: false };
+}
+
+/**
+ * The user says that writes were lost, so the store is in doubt until all is raised, whatever its engine shows. The new
+ * time also shows a second restore, which takes it back.
+ */
+function stopCounts(records: Records): Promise<SpaceRecord> {
+  return changeSpace(
+    records,
+    async (found) => found && { ...found, doubt: { ...found.doubt, atMs: Math.floor(await records.now()) } },
+  );
+}
+
+function checkNoScopes([name]: Set<string>): void {
+  if (name === undefined) return;
+  const problem = `${show(name)} has scopes, which should not jump by a margin that is meant for the busiest count`;
+  throw new HapaxError(
+    "INVALID_OPTION",
+    `${problem}. Give \`scopeMargin\`: more IDs than any one scope can have given.`,
+  );
 }
 
 function checkSameStore(header: Header, space: string | undefined, location: string | undefined): void {
@@ -91,7 +139,10 @@ function checkSameStore(header: Header, space: string | undefined, location: str
       ? "Nothing shows that this is that store"
       : "This is another store";
   const problem = `The snapshot is of ${printable(header.store ?? "a store that does not say where it is")}. ${doubt}`;
-  const fix = "If this one takes its place, and that one issues no more, say so with `vouch`.";
+  const other = header.seal?.isCopied
+    ? `${printable(header.seal.location ?? "the store")}, which it moved to`
+    : "that store";
+  const fix = `If this one takes the place of ${other}, and that issues no more, say so with \`vouch\`.`;
   throw new HapaxError("INVALID_OPTION", `${problem}. ${fix}`);
 }
 

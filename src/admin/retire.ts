@@ -1,8 +1,8 @@
-import { type GeneratorKind, parseEntry, type Registry } from "../issuing/index.js";
+import { type GeneratorKind, parseEntry } from "../issuing/index.js";
 import { unknownGenerator } from "../records/definition-record.js";
 import { checkName } from "../records/names.js";
 import { type Json, keys, sealedError } from "../records/record.js";
-import type { Found } from "../records/records.js";
+import type { Found, Records } from "../records/records.js";
 import { forEachRecord, marksOf, type OnProgress, sealed, unsealed } from "./seal.js";
 
 export interface RetireResult {
@@ -13,41 +13,41 @@ export interface RetireResult {
 }
 
 /** Stops all new grants to a name. The definition is sealed first, and only then are the records listed. */
-export async function retire(registry: Registry, name: string, onProgress?: OnProgress): Promise<RetireResult> {
+export async function retire(records: Records, name: string, onProgress?: OnProgress): Promise<RetireResult> {
   const seal = (found: Found): Json | undefined =>
     found && (!found.seal || (found.seal.cause === "retire" && found.isUneven))
       ? sealed(found.data, { cause: "retire" })
       : undefined;
-  const kind = await changeDefinition(registry, name, seal);
-  const records = await forEachRecord(
-    marksOf(registry, name, kind),
-    (key, mark) => registry.records.update(key, seal, mark),
+  const kind = await changeDefinition(records, name, seal);
+  const count = await forEachRecord(
+    marksOf(records, name, kind),
+    (key, mark) => records.update(key, seal, mark),
     onProgress,
   );
-  return { name, retired: true, records };
+  return { name, retired: true, records: count };
 }
 
 /** The definition is opened last, so that the name shows as retired until all of it works. */
-export async function unretire(registry: Registry, name: string, onProgress?: OnProgress): Promise<RetireResult> {
+export async function unretire(records: Records, name: string, onProgress?: OnProgress): Promise<RetireResult> {
   const lift = (found: Found): Json | undefined => (found?.seal?.cause === "retire" ? unsealed(found.data) : undefined);
-  const kind = await changeDefinition(registry, name, () => undefined);
-  const records = await forEachRecord(
-    marksOf(registry, name, kind),
-    (key, mark) => registry.records.update(key, lift, mark),
+  const kind = await changeDefinition(records, name, () => undefined);
+  const count = await forEachRecord(
+    marksOf(records, name, kind),
+    (key, mark) => records.update(key, lift, mark),
     onProgress,
   );
-  await changeDefinition(registry, name, lift);
-  return { name, retired: false, records };
+  await changeDefinition(records, name, lift);
+  return { name, retired: false, records: count };
 }
 
 /** Gives the name's kind. Another operation's seal is refused. */
 async function changeDefinition(
-  registry: Registry,
+  records: Records,
   name: string,
   change: (found: Found) => Json | undefined,
 ): Promise<GeneratorKind> {
   checkName(name);
-  const found = await registry.records.update(keys.definition(name), (record) => {
+  const found = await records.update(keys.definition(name), (record) => {
     if (record) parseEntry(record.data);
     return change(record);
   });

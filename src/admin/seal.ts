@@ -1,7 +1,8 @@
 // Setting and lifting seals. Every step reads first, so an operation that is cut short can be run again.
 
-import { type GeneratorKind, kindNamed, type Registry } from "../issuing/index.js";
+import { type GeneratorKind, kindNamed } from "../issuing/index.js";
 import { fieldsOf, type Json, type Seal, type Stored } from "../records/record.js";
+import type { Records } from "../records/records.js";
 
 /** Told how many records a long run has got through. */
 export type OnProgress = (records: number) => void;
@@ -17,13 +18,12 @@ export function unsealed({ seal, ...fields }: Json): Json {
 
 /** The records that hold one name's marks, some at a time. */
 export async function* marksOf(
-  registry: Registry,
+  records: Records,
   name: string,
   kind: GeneratorKind,
 ): AsyncGenerator<[string, Stored<Json>][]> {
-  const { records } = registry;
   const key = `${kindNamed(kind).recordPrefix ?? kind}/${name}`;
-  const own = await registry.records.update(key, () => undefined);
+  const own = await records.update(key, () => undefined);
   if (own) yield [[key, own]];
   yield* records.pages(`${key}/`, fieldsOf);
 }

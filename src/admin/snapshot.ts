@@ -1,7 +1,7 @@
 import { isoTime } from "../formats/time.js";
-import type { Registry } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
 import { fieldsOf, keys } from "../records/record.js";
+import type { Records } from "../records/records.js";
 import { isMarkKey, MarkReader, parseDefinitionFields } from "./recover/marks.js";
 import { SnapshotWriter } from "./recover/snapshot-file.js";
 import type { OnProgress } from "./seal.js";
@@ -11,12 +11,11 @@ export interface SnapshotOptions {
 }
 
 /** Some whole lines at a time. The definitions are listed last, so that none is older than a mark of its own. */
-export async function* snapshot(registry: Registry, options: SnapshotOptions = {}): AsyncGenerator<string> {
+export async function* snapshot(records: Records, options: SnapshotOptions = {}): AsyncGenerator<string> {
   checkOptionNames("snapshot()", options, ["onProgress"]);
-  const { records } = registry;
-  const [own, witnessed] = await registry.records.run(() => records.space.read());
-  const takenAt = isoTime(await registry.records.run(() => records.now()));
-  const [writer, reader] = [new SnapshotWriter(), new MarkReader(registry)];
+  const [own, witnessed] = await records.run(() => records.space.read());
+  const takenAt = isoTime(await records.run(() => records.now()));
+  const [writer, reader] = [new SnapshotWriter(), new MarkReader(records)];
   yield writer.header({ takenAt, store: records.store.location, space: (own ?? witnessed)?.name, seal: own?.seal });
   let count = 0;
   for await (const page of records.pages("", fieldsOf)) {

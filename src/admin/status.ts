@@ -1,10 +1,12 @@
 import { HapaxError } from "../errors.js";
-import { kindNamed, type Registry, type ScopeCount, type Survey } from "../issuing/index.js";
+import { kindNamed, type ScopeCount, type Survey } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
 import { sealedError } from "../records/record.js";
+import type { Records } from "../records/records.js";
 import { show } from "../text.js";
 import { entryOf } from "./entry.js";
 import { isPattern, nameBatches, Selection } from "./names.js";
+import { describeSafety, type StoreSafety } from "./safety.js";
 import { mapInPages, Surveyor } from "./surveyor.js";
 
 export interface StatusOptions {
@@ -20,6 +22,8 @@ export interface StoreStatus {
   store: string | undefined;
   /** The witness that was given, or else the one that the store knows of. Only one that was given is reached. */
   witness?: { location: string | undefined; required: boolean; reached: boolean };
+  /** Set if the store has changed, or has a witness. */
+  safety?: StoreSafety;
   /** Set after a move, and says where to. */
   sealed?: string;
 }
@@ -38,18 +42,20 @@ export interface Summary {
 
 const TOP = 5;
 
-export async function status(registry: Registry, options?: StatusOptions): Promise<StatusResult> {
+export async function status(records: Records, options?: StatusOptions): Promise<StatusResult> {
   const generators: StatusResult["generators"] = [];
-  for await (const page of surveys(registry, options)) generators.push(...page);
-  return { ...(await storeStatus(registry)), generators };
+  for await (const page of surveys(records, options)) generators.push(...page);
+  return { ...(await storeStatus(records)), generators };
 }
 
-export async function storeStatus(registry: Registry): Promise<StoreStatus> {
-  const { space, store, witness } = registry.records;
-  const [own] = await registry.records.run(() => space.read());
+export async function storeStatus(records: Records): Promise<StoreStatus> {
+  const { space, store, witness } = records;
+  const view = await records.run(() => space.inspect());
+  const { own } = view;
   const { location } = witness ?? own?.witness ?? {};
   return {
     store: store.location,
+    ...((own?.doubt || view.witness) && { safety: describeSafety(view) }),
     ...((witness || own?.witness) && {
       witness: { location, required: Boolean(own?.witness?.required), reached: Boolean(witness) },
     }),
@@ -58,21 +64,21 @@ export async function storeStatus(registry: Registry): Promise<StoreStatus> {
 }
 
 /** Some at a time, in bounded memory. Plain names come first, as they were given. */
-export async function* surveys(registry: Registry, options: StatusOptions = {}): AsyncGenerator<(Survey & Summary)[]> {
+export async function* surveys(records: Records, options: StatusOptions = {}): AsyncGenerator<(Survey & Summary)[]> {
   checkOptionNames("status()", options, ["names", "scope"]);
   const { names, scope } = options;
   const selection = new Selection(names);
   if (scope !== undefined && !names) throw new HapaxError("INVALID_OPTION", "Name the generator whose `scope` it is.");
-  const surveyor = new Surveyor(registry);
+  const surveyor = new Surveyor(records);
   const plain = names?.filter((name) => !isPattern(name)) ?? [];
   yield* mapInPages(plain, async (name) => {
     const found = await surveyor.survey(name, scope);
     if (!("scoped" in found.definition) || found.next !== undefined) return found;
-    return { ...found, ...(await scopesOf(registry, surveyor, name, scope)) };
+    return { ...found, ...(await scopesOf(records, surveyor, name, scope)) };
   });
   if (plain.length === names?.length) return;
   const shown = new Set(plain.filter((name) => selection.match(name)));
-  for await (const batch of nameBatches(registry, (name) => selection.match(name) && !shown.has(name))) {
+  for await (const batch of nameBatches(records, (name) => selection.match(name) && !shown.has(name))) {
     yield* mapInPages(batch, (name) => surveyor.survey(name, scope));
   }
   selection.checkAllMatched();
@@ -80,27 +86,27 @@ export async function* surveys(registry: Registry, options: StatusOptions = {}):
 
 /** It reads every count of a scoped name, and warns of the one that has gone furthest. */
 export async function scopesOf(
-  registry: Registry,
+  records: Records,
   surveyor: Surveyor,
   name: string,
   scope?: string,
 ): Promise<Summary & Pick<Survey, "warning">> {
-  const summary = await summarize(counts(registry, name, { scope }), scope);
+  const summary = await summarize(counts(records, name, { scope }), scope);
   const [furthest] = summary.top ?? [];
   const warning = furthest && (await surveyor.survey(name, furthest.scope)).warning;
   return { ...summary, ...(warning && { warning: `has a scope, ${show(furthest.scope)}, that ${warning}` }) };
 }
 
 export async function* counts(
-  registry: Registry,
+  records: Records,
   name: string,
   options: Pick<StatusOptions, "scope"> = {},
 ): AsyncGenerator<ScopeCount> {
   checkOptionNames("counts()", options, ["scope"]);
-  const { definition } = await entryOf(registry, name);
+  const { definition } = await entryOf(records, name);
   const kind = kindNamed(definition.kind);
   if (!kind.counts || !("scoped" in definition)) throw invalidOption("The name", name, "it has no scopes to list.");
-  yield* kind.counts(registry.records, name, definition, options.scope);
+  yield* kind.counts(records, name, definition, options.scope);
 }
 
 async function summarize(all: AsyncIterable<ScopeCount>, scope: string | undefined): Promise<Summary> {

@@ -1,43 +1,44 @@
 // Surveys of many names in linear time. On some engines a listing costs as much as the whole store, whatever its prefix.
 
-import { KINDS, type Registry, type Survey, survey } from "../issuing/index.js";
+import { KINDS, type Survey, survey } from "../issuing/index.js";
 import { fieldsOf, nameIn } from "../records/record.js";
+import type { Records } from "../records/records.js";
 import { entryOf } from "./entry.js";
-import { MarkReader, type Window } from "./recover/marks.js";
+import { MarkReader, type WindowMark } from "./recover/marks.js";
 import { forEachRecord } from "./seal.js";
 
 /** So many names may list their own records, before those of all names are listed at once. */
 const FEW = 16;
 const PAGE = 256;
 
-type Windows = Map<string, { data: Window }>;
+type Windows = Map<string, { data: WindowMark }>;
 
 export class Surveyor {
-  readonly #registry: Registry;
+  readonly #records: Records;
   #listings = 0;
   #open: Promise<Map<string, Windows> | undefined> | undefined;
 
-  constructor(registry: Registry) {
-    this.#registry = registry;
+  constructor(records: Records) {
+    this.#records = records;
   }
 
   async survey(name: string, scope?: string): Promise<Survey> {
-    const registry = this.#registry;
-    const entry = await entryOf(registry, name);
+    const records = this.#records;
+    const entry = await entryOf(records, name);
     if (entry.definition.kind === "snowflake" && ++this.#listings > FEW) {
       // Each name then meets an unreadable record by itself.
       this.#open ??= this.#listOpenWindows().catch((error) => (error.retryable ? Promise.reject(error) : undefined));
     }
     const all = await this.#open;
     const open = all && (all.get(name) ?? new Map());
-    return registry.records.run(() => survey(registry.records, name, entry, scope, open));
+    return records.run(() => survey(records, name, entry, scope, open));
   }
 
   /** There are only as many as running processes hold. */
   async #listOpenWindows(): Promise<Map<string, Windows>> {
-    const { records } = this.#registry;
-    const nowMs = await this.#registry.records.run(() => records.now());
-    const [reader, open] = [new MarkReader(this.#registry), new Map<string, Windows>()];
+    const records = this.#records;
+    const nowMs = await this.#records.run(() => records.now());
+    const [reader, open] = [new MarkReader(this.#records), new Map<string, Windows>()];
     await forEachRecord(records.pages(`${KINDS.snowflake.recordPrefix}/`, fieldsOf), async (key, listed) => {
       const mark = await reader.markOf(key, listed);
       if (!mark || !("untilMs" in mark) || mark.untilMs <= nowMs) return;

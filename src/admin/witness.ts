@@ -1,12 +1,11 @@
 import { HapaxError } from "../errors.js";
-import type { Registry } from "../issuing/index.js";
 import { fieldsOf, type Json, keys, type Stored } from "../records/record.js";
-import type { Found } from "../records/records.js";
+import type { Found, Records } from "../records/records.js";
 import { checkNoDoubt, identityText } from "../records/safety.js";
-import type { SpaceRecord } from "../records/space-record.js";
-import { readSpace, updateSpace } from "../records/space-record.js";
+import { readSpace, type SpaceRecord } from "../records/space-record.js";
 import { whichIsBehind } from "../records/witness.js";
 import { printable } from "../text.js";
+import { changeSpace, endDoubt, unchanged } from "./doubt.js";
 import { forEachRecord, type OnProgress } from "./seal.js";
 
 export interface SyncResult {
@@ -16,57 +15,81 @@ export interface SyncResult {
 }
 
 /** Makes the witness required, and only then copies every record that the two do not both have. */
-export async function syncWitness(registry: Registry, onProgress?: OnProgress): Promise<SyncResult> {
-  const { records } = registry;
+export async function syncWitness(records: Records, onProgress?: OnProgress): Promise<SyncResult> {
   const { space, store, witness } = records;
   if (!witness)
     throw new HapaxError("INVALID_OPTION", "There is no witness to sync. Give the one that the processes use.");
-  const update = (client: typeof store, change: (found: SpaceRecord) => SpaceRecord): Promise<SpaceRecord> =>
-    registry.records.run(() =>
-      updateSpace(client, (found) => {
-        if (found) return change(found);
-        throw new HapaxError("STORE_CORRUPT", `The ${client.role} lost writes during the sync. Run it again.`);
-      }),
-    );
-  const identities = await records.run(() => Promise.all(records.clients.map((client) => client.identity())));
+  const [identity, witnessIdentity] = await records.run(() => Promise.all([store.identity(), witness.identity()]));
   const view = await records.run(() => space.look());
   // The witness may lack what the store has lost, and must not come to vouch for it.
   checkNoDoubt(view);
   const own = view.own as SpaceRecord;
+  const [outset, witnessOutset] = [
+    { identity, record: own },
+    { identity: witnessIdentity, record: view.witnessed },
+  ];
   const required = own.witness?.required ?? (own.removedWitness?.required ?? 0) + 1;
-  const { witness: note } = await update(witness, (found) => ({
-    ...found,
-    witness: { name: found.witness?.name ?? space.newName(), location: witness.location, required },
-    isSynced: view.witness === "covers" || undefined,
-    isRemoved: undefined,
-  }));
-  await update(store, (found) => ({ ...found, witness: note, removedWitness: undefined }));
-  const result = { records: 0, copied: 0 };
-  const copy = (found: Found): Json | undefined => (found && !isEven(found) ? found.data : undefined);
-  await forEachRecord(
-    records.pages("", fieldsOf),
-    async (key, listed) => {
-      if (key === keys.space) return;
-      result.records++;
-      if (isEven(listed)) return;
-      result.copied++;
-      await registry.records.update(key, copy);
-    },
-    onProgress,
+  const note = { name: view.witnessed?.witness?.name ?? space.newName(), location: witness.location, required };
+  const isSynced = view.witness === "covers" || undefined;
+  await changeSpace(
+    records,
+    async (found) => ({
+      ...(await unchanged(witness, found, witnessOutset)),
+      witness: note,
+      isSynced,
+      isRemoved: undefined,
+    }),
+    witness,
   );
+  await changeSpace(records, (found = own) => ({ ...found, witness: note, removedWitness: undefined }));
+  const result = await copyRecords(records, (found) => !isEven(found), onProgress);
   checkNoDoubt(await records.run(() => space.look()));
-  const asNew = (found: SpaceRecord, index: number): SpaceRecord => ({
-    ...found,
-    identity: identityText(identities[index]),
-    doubt: undefined,
-  });
-  await update(store, (found) => asNew(found, 0));
-  await update(witness, (found) => ({ ...asNew(found, 1), isSynced: true }));
+  const markSynced = async (found: SpaceRecord | undefined): Promise<SpaceRecord> => {
+    // A witness that was not yet complete may lack what the store has lost meanwhile.
+    if (!isSynced) await unchanged(store, await readSpace(store), outset);
+    const record = await unchanged(witness, found, witnessOutset);
+    return { ...record, identity: identityText(witnessIdentity), doubt: undefined, isSynced: true };
+  };
+  await changeSpace(records, markSynced, witness);
+  if (own.doubt) await endDoubt(records, outset);
   return result;
 }
 
 function isEven({ copies: [one, other] }: Stored<Json>): boolean {
   return one?.witnessed !== undefined && one.text === other?.text;
+}
+
+async function copyRecords(
+  records: Records,
+  isWanted: (record: Stored<Json>) => boolean,
+  onProgress: OnProgress | undefined,
+): Promise<SyncResult> {
+  const result = { records: 0, copied: 0 };
+  const merged = (found: Found): Json | undefined => (found && isWanted(found) ? found.data : undefined);
+  await forEachRecord(
+    records.pages("", fieldsOf),
+    async (key, listed) => {
+      if (key === keys.space) return;
+      result.records++;
+      if (!isWanted(listed)) return;
+      result.copied++;
+      await records.update(key, merged);
+    },
+    onProgress,
+  );
+  return result;
+}
+
+/** Before its doubt ends, a store must have all that its witness has. Gives how many records differed. */
+export async function evenOut(records: Records, onProgress?: OnProgress): Promise<number> {
+  if (!records.witness) return 0;
+  return (await copyRecords(records, ({ copies, isUneven }) => Boolean(copies[1] && isUneven), onProgress)).copied;
+}
+
+export interface RemoveOptions {
+  /** The user's word that a required witness, which is not in reach, will never be given to a process again. */
+  lost?: boolean | undefined;
+  onProgress?: OnProgress | undefined;
 }
 
 export interface RemoveResult {
@@ -76,79 +99,54 @@ export interface RemoveResult {
   copied?: number | undefined;
 }
 
-/** It needs only the store, since the witness may be lost. */
-export async function removeWitness(registry: Registry, onProgress?: OnProgress): Promise<RemoveResult> {
-  const { space, store } = registry.records;
-  const copied = (await isOwnWitnessInReach(registry)) ? await catchUp(registry, onProgress) : undefined;
-  const { witness } = await registry.records.run(async () => (await readSpace(store)) ?? { witness: undefined });
+export async function removeWitness(records: Records, { lost, onProgress }: RemoveOptions = {}): Promise<RemoveResult> {
+  const copied = (await isOwnWitnessInReach(records)) ? await takeLeave(records, onProgress) : undefined;
+  const { own } = await records.run(async () => ({ own: await readSpace(records.store) }));
+  const witness = own?.witness;
   if (!witness) return { removed: false };
-  // It is told first, so that it never stands in for a store that has gone on without it.
-  const client = copied === undefined ? undefined : registry.records.witness;
-  if (client)
-    await registry.records.run(() => updateSpace(client, (found) => ({ name: "", ...found, isRemoved: true })));
-  await registry.records.run(() =>
-    updateSpace(store, (found) => {
-      if (found?.witnessOf === undefined)
-        return {
-          name: space.newName(),
-          ...found,
-          witness: undefined,
-          removedWitness: { ...witness, required: witness.required ?? found?.removedWitness?.required },
-        };
-      throw new HapaxError(
-        "INVALID_OPTION",
-        `This is the witness of ${printable(found.witnessOf)}. Give that as the store.`,
-      );
-    }),
-  );
+  if (own.witnessOf !== undefined)
+    throw new HapaxError(
+      "INVALID_OPTION",
+      `This is the witness of ${printable(own.witnessOf)}. Give that as the store.`,
+    );
+  if (witness.required && copied === undefined && !lost) {
+    const problem = `The witness, ${printable(witness.location ?? "a store of your own")}, is not in reach and cannot be told that it is removed`;
+    const risk = "After a restore it would vouch for counts that it has not seen";
+    throw new HapaxError(
+      "INVALID_OPTION",
+      `${problem}. ${risk}. Give it, or if it will never be used again, say so with \`lost\`.`,
+    );
+  }
+  await changeSpace(records, (found = own) => ({
+    ...found,
+    witness: undefined,
+    removedWitness: { ...witness, required: witness.required ?? found.removedWitness?.required },
+  }));
   return { removed: true, location: witness.location, copied };
 }
 
-async function isOwnWitnessInReach({ records }: Registry): Promise<boolean> {
-  const [own, witnessed] = await records.space.read().catch(() => []);
+async function isOwnWitnessInReach({ space }: Records): Promise<boolean> {
+  const [own, witnessed] = await space.read().catch(() => []);
   if (!own || own.name !== witnessed?.name || witnessed.witnessOf === undefined) return false;
   // A store that was rewound may have forgotten its witness.
   const name = witnessed.witness?.name;
   return own.witness ? own.witness.name === name : own.removedWitness?.name !== name;
 }
 
-/** After the store has lost writes, the witness has the only copy of them. Gives how many records differed. */
-async function catchUp(registry: Registry, onProgress: OnProgress | undefined): Promise<number> {
-  const merged = (found: Found): Json | undefined => (found?.copies[1] && found.isUneven ? found.data : undefined);
-  let count = 0;
-  await forEachRecord(
-    registry.records.pages("", fieldsOf),
-    async (key, listed) => {
-      if (key === keys.space || !merged(listed)) return;
-      count++;
-      await registry.records.update(key, merged);
-    },
-    onProgress,
+/** The witness is told before the store, so that it never stands in for a store that has gone on without it. */
+async function takeLeave(records: Records, onProgress: OnProgress | undefined): Promise<number> {
+  const [identity, before] = await records.run(
+    async () => [await records.store.identity(), await records.space.look()] as const,
   );
-  return count;
+  const copied = await evenOut(records, onProgress);
+  const after = await records.run(() => records.space.look());
+  if (before.own?.doubt && !before.doubt && !after.doubt) await endDoubt(records, { identity, record: before.own });
+  await changeSpace(records, (found) => ({ name: "", ...found, isRemoved: true }), records.witness);
+  return copied;
 }
 
-/** Why either store could not lose writes and be made up for by the other, or undefined if there is no witness. */
-export async function examineWitness(
-  registry: Registry,
-): Promise<{ ok: boolean; message: string; fix?: string } | undefined> {
-  const { records } = registry;
-  const [own, witnessed] = await registry.records.run(() => records.space.read());
-  const finding = (message: string, fix: string): { ok: false; message: string; fix: string } => ({
-    ok: false,
-    message,
-    fix,
-  });
-  if (!records.witness) {
-    const location = own?.witness && printable(own.witness.location ?? "a witness");
-    return location
-      ? finding(`The store has the witness ${location}, which was not given.`, "Give it, to have it checked.")
-      : undefined;
-  }
-  const sync = "Once every process has the witness and none is of 0.1.0, run: hapax witness sync";
-  if (!own?.witness?.required || own.witness.name !== witnessed?.witness?.name || !witnessed.isSynced) {
-    return finding("The witness is not yet required and complete, so a restore could still repeat IDs.", sync);
-  }
+/** For a witness that is in force: why one of the two lacks records all the same, or undefined if neither does. */
+export async function compareCopies(records: Records): Promise<string | undefined> {
   const counts = { store: 0, witness: 0, unwitnessed: 0 };
   const faultOf = ({ copies }: Stored<Json>): keyof typeof counts | undefined => {
     if (copies[0] && copies[0].witnessed === undefined) return "unwitnessed";
@@ -157,18 +155,14 @@ export async function examineWitness(
   };
   await forEachRecord(records.pages("", fieldsOf), async (key, listed) => {
     // A write may have come between the two reads of a listing.
-    const found = key !== keys.space && faultOf(listed) && (await registry.records.update(key, () => undefined));
+    const found = key !== keys.space && faultOf(listed) && (await records.update(key, () => undefined));
     const fault = found && faultOf(found);
     if (fault) counts[fault]++;
   });
-  if (counts.unwitnessed > 0)
-    return finding(`Records have been written without the witness (${counts.unwitnessed}), as 0.1.0 does.`, sync);
+  if (counts.unwitnessed > 0) return `Records have been written without the witness (${counts.unwitnessed}).`;
   const behind = counts.store > 0 ? "store" : counts.witness > 0 ? "witness" : undefined;
-  if (!behind)
-    return {
-      ok: true,
-      message: "The store and its witness have every record, so either can be restored without repeating an ID.",
-    };
-  const problem = `The ${behind} has lost writes to records (${counts[behind]}). IDs are safe unless the other loses them too.`;
-  return finding(problem, "Run: hapax witness sync");
+  return (
+    behind &&
+    `The ${behind} has lost writes to records (${counts[behind]}). IDs are safe unless the other loses them too.`
+  );
 }

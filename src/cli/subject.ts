@@ -53,7 +53,7 @@ export function refuseFlags(flags: object, refused: readonly string[], task: str
 /** It only reads the definition, and reserves nothing. */
 async function storedSubject(name: string, flags: StoreFlags): Promise<Subject> {
   const { definition } = await withStore({ ...flags, ifMissing: "empty-if-default" }, (registry) =>
-    entryOf(registry, name),
+    entryOf(registry.records, name),
   );
   return subjectOfGenerator(name, definition);
 }

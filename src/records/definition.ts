@@ -7,6 +7,7 @@ export interface Definition {
   readonly kind: string;
   /** A secret that is made when the name is pinned. It is stored, and never shown. */
   readonly key?: string | undefined;
+  readonly oldKeys?: unknown;
 }
 
 /** How the definitions of one kind of generator are made, read and compared. */
@@ -48,7 +49,8 @@ export function reconcile<Pinned extends Definition, Base extends Partial<Pinned
   const differences: string[] = [];
   for (const [option, value] of Object.entries(declared)) {
     const old = result[option];
-    if (value === undefined || isSame(value, old)) continue;
+    // The old keys differ only if the key does, and must not be shown.
+    if (value === undefined || option === "oldKeys" || isSame(value, old)) continue;
     if (old === undefined && pinned.kind !== undefined) {
       // A whole definition that lacks an option has it pinned at its default.
       if (!isDefault(rules, pinned, option, value))
@@ -104,7 +106,7 @@ export function parseDefinition<Pinned extends Definition>(rules: DefinitionRule
 }
 
 /** Every definition that is shown to a person or a caller goes through this. */
-export function withoutKey<Pinned extends Definition>({ key: _, ...shown }: Pinned): Pinned {
+export function withoutKey<Pinned extends Definition>({ key: _key, oldKeys: _oldKeys, ...shown }: Pinned): Pinned {
   return shown as Pinned;
 }
 

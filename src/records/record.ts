@@ -12,7 +12,7 @@ export type Parse<Data> = (json: Json) => Data;
 
 /** Why nothing more is granted from a record. Only the operation that set a seal lifts it. */
 export interface Seal {
-  readonly cause: "retire" | "replace" | "move" | "arrival" | "retire-scope" | "move-scope";
+  readonly cause: "retire" | "replace" | "move" | "arrival" | "clone" | "retire-scope" | "move-scope";
   /** Of the seal of one scope: the scope, as calls give it. */
   readonly scope?: string;
   /** Of a move: where to. Of an arrival: where from. */
@@ -142,6 +142,8 @@ export function sealedError(name: string | undefined, { cause, location = "anoth
     "retire-scope": "has been retired. To use it again, run `hapax retire --undo` with that --scope.",
     "move-scope": `has moved to ${printable(location)}. Use that store.`,
     replace: "is being replaced. If that was cut short, run `hapax create --replace` again.",
+    clone:
+      "has a new key in this clone. Restart the process, or run `hapax recover --accept --clone` if that was cut short.",
     move: `has moved to ${printable(location)}. Use that store.`,
     arrival: `is still being moved here from ${printable(location)}. If that was cut short, run \`hapax move\` again.`,
   };

@@ -1,9 +1,13 @@
 // Every label's value comes from the code, the settings or the store's names, never from a request.
+
+import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry as MetricRegistry } from "prom-client";
+import type { StoreSafety } from "../admin/safety.js";
 import type { HapaxEvent } from "../events.js";
 import { type GeneratorStatus, type Registry, statusOf } from "../issuing/index.js";
 import type { Access } from "./access.js";
 import type { Directory } from "./directory.js";
+import type { SharedResult } from "./shared-result.js";
 
 /** Records the time since a reading of `performance.now()`. */
 export type Latency = (startedAt: number) => void;
@@ -17,8 +21,10 @@ const EVENT_TYPES: HapaxEvent["type"][] = [
   "store-risk",
   "store-changed",
   "running-out",
-  "store-changed",
 ];
+
+/** A scrape waits this long for the store, and then gives what was last known. */
+const LOOK_WAIT_MS = 500;
 
 type Figure = (status: GeneratorStatus) => number | undefined;
 
@@ -63,7 +69,7 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor({ issuers, records }: Registry, directory: Directory, access: Access) {
+  constructor({ issuers, records }: Registry, directory: Directory, access: Access, store: SharedResult<StoreSafety>) {
     new Counter({
       name: "hapax_token_requests_total",
       help: "Requests that were made with a token that has a label.",
@@ -88,11 +94,30 @@ export class Metrics {
         link.probe();
       }
     });
+    // A server that is idle, or only renews its windows, would not look by itself.
+    let safety: StoreSafety | undefined;
+    const look = async (): Promise<StoreSafety | undefined> => {
+      const late = sleep(LOOK_WAIT_MS, undefined, { ref: false });
+      await Promise.race([
+        store.get().then(
+          (found) => (safety = found),
+          () => {},
+        ),
+        late,
+      ]);
+      return safety;
+    };
+    this.#gauge("hapax_store_changed", "1 while the store is in doubt, and counts have stopped.", [], async (gauge) =>
+      gauge.set(Number((await look())?.inDoubt ?? false)),
+    );
     this.#gauge(
-      "hapax_store_changed",
-      "1 if the store was found restored from a backup, failed over or cloned at the start.",
+      "hapax_witness_at_risk",
+      "1 while a witness covers nothing, or is all that covers the store.",
       [],
-      (gauge) => gauge.set(Number(records.space.view?.doubt !== undefined)),
+      async (gauge) => {
+        const { witness, changed } = (await look()) ?? {};
+        gauge.set(Number(witness !== undefined && (witness !== "in-force" || changed)));
+      },
     );
     this.#gauge("hapax_store_findings", "Settings of the store that could lose a write.", [], (gauge) =>
       gauge.set(records.findings.length),
@@ -137,7 +162,7 @@ function refilled<Each extends Counter | Gauge>(fill?: (metric: Each) => void): 
   return {
     collect() {
       this.reset();
-      fill(this);
+      return fill(this);
     },
   };
 }

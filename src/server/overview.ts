@@ -1,5 +1,5 @@
 // What /v1/generators says: the store's figures, which hold for all servers, apart from this server's own.
-import { inspectSpace } from "../admin/identity.js";
+import { describeSafety, noteSafety, type StoreSafety } from "../admin/safety.js";
 import type { HapaxError } from "../errors.js";
 import {
   type AnyDefinition,
@@ -14,6 +14,7 @@ import { isSame, withoutKey } from "../records/definition.js";
 import { unknownGenerator } from "../records/definition-record.js";
 import { BUILT_IN_NAMES } from "../records/names.js";
 import { sealedError } from "../records/record.js";
+import type { Records } from "../records/records.js";
 import { asHapaxError } from "../waiting/failures.js";
 import { retrying } from "../waiting/retry.js";
 import { Semaphore } from "../waiting/semaphore.js";
@@ -33,19 +34,9 @@ export interface Overview {
 }
 
 /** What holds for the whole store. */
-export interface Standing {
-  sealed: string | undefined;
-  changed: boolean;
-  witness: "in-force" | "not-synced" | "not-given" | undefined;
-}
-
-export async function standingOf(registry: Registry): Promise<Standing> {
-  const { own, doubt, witness } = await inspectSpace(registry.records);
-  return {
-    sealed: own?.seal && sealedError(undefined, own.seal).message,
-    changed: (doubt ?? own?.doubt) !== undefined,
-    witness: witness === "covers" ? "in-force" : witness && (witness === "not-given" ? witness : "not-synced"),
-  };
+export async function storeOverview(records: Records): Promise<StoreSafety & { sealed: string | undefined }> {
+  const view = await noteSafety(records);
+  return { sealed: view.own?.seal && sealedError(undefined, view.own.seal).message, ...describeSafety(view) };
 }
 
 export async function surveyOne({ records }: Registry, name: string, scope?: string): Promise<Survey> {

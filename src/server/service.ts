@@ -6,7 +6,7 @@ import { Access, type AccessOptions, type Grant } from "./access.js";
 import { Directory } from "./directory.js";
 import { type Fault, Refusal, stopping } from "./faults.js";
 import { Metrics } from "./metrics.js";
-import { standingOf, surveyAll } from "./overview.js";
+import { storeOverview, surveyAll } from "./overview.js";
 import { OwnIds } from "./own-ids.js";
 import { SharedResult } from "./shared-result.js";
 
@@ -27,7 +27,7 @@ export class Service {
   readonly metrics: Metrics;
   readonly ownIds: OwnIds;
   readonly surveys = new SharedResult(() => surveyAll(this.registry), POLL_MS);
-  readonly standing = new SharedResult(() => standingOf(this.registry), POLL_MS);
+  readonly store = new SharedResult(() => storeOverview(this.registry.records), POLL_MS);
   /** Outside `serving`, the server is not ready, though it answers what it can. */
   phase: "starting" | "serving" | "stopping" = "serving";
   /** The size of the large replies that are being made or are not yet sent. */
@@ -40,7 +40,7 @@ export class Service {
     this.log = log;
     this.directory = new Directory(registry);
     this.ownIds = new OwnIds(registry, access.publicIdKeys);
-    this.metrics = new Metrics(registry, this.directory, this.access);
+    this.metrics = new Metrics(registry, this.directory, this.access, this.store);
   }
 
   /** Counts and logs a failed request, and gives what its caller may be told. */

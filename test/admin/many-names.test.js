@@ -19,7 +19,7 @@ test("a pattern matches as the regular expression that it stands for", () => {
 test("status takes patterns, shows a name once, and refuses a pattern that matches nothing", async () => {
   const { registry } = createStage().start();
   for (const name of ["orders:us", "orders", "orders:eu"]) await registry.create("sequence", name, {});
-  const shown = async (...names) => (await status(registry, { names })).generators.map(({ name }) => name);
+  const shown = async (...names) => (await status(registry.records, { names })).generators.map(({ name }) => name);
   expect(await shown("orders:*")).toEqual(["orders:eu", "orders:us"]);
   expect(await shown("*:us", "orders:us", "*")).toEqual(["orders:us", "orders", "orders:eu"]);
   await expect(shown("order:*")).rejects.toThrow('No generator matches "order:*"');
@@ -37,16 +37,16 @@ test("the listings of each command do not grow with the names, nor do its findin
     return list(...given);
   };
   const { registry } = stage.start();
-  const { generators } = await status(registry);
+  const { generators } = await status(registry.records);
   expect(generators.map(({ name, held }) => [name, held.length])).toEqual(names.sort().map((name) => [name, 1]));
-  expect(generators.at(-1)).toEqual((await status(registry, { names: [names.at(-1)] })).generators[0]);
-  const { checks } = await doctor(registry);
+  expect(generators.at(-1)).toEqual((await status(registry.records, { names: [names.at(-1)] })).generators[0]);
+  const { checks } = await doctor(registry.records);
   expect(checks.filter(({ check }) => check === "room")).toHaveLength(101);
   expect(checks.slice(-2).map(({ message }) => message)).toEqual([
     expect.stringContaining("And 200 more"),
     expect.stringContaining("and 289 more"),
   ]);
-  const result = await recover(registry, { margin: 1, from: source(await snapshotOf(registry)), apply: true });
+  const result = await recover(registry.records, { margin: 1, from: source(await snapshotOf(registry)), apply: true });
   expect([result.names, result.generators.length]).toEqual([302, 200]);
   expect(listings).toBeLessThan(50);
 });

@@ -14,7 +14,7 @@ function otherStage(draws = 1) {
   return stage;
 }
 
-const moveAll = (from, to, options) => move(from.start().registry, to.start().registry, options);
+const moveAll = (from, to, options) => move(from.start().registry.records, to.start().registry.records, options);
 
 test("a plan writes nothing, and a move goes on in the target from where the source stopped", async () => {
   const { stage, running, issued } = await usedStage();
@@ -43,7 +43,7 @@ test("a move that is killed at any step is finished by running it again, and not
     const [from, to] = [stage.start(), target.start()];
     const outcome = await Promise.race([
       killAfter(swaps, isLastApplied, from, to),
-      move(from.registry, to.registry, APPLY),
+      move(from.registry.records, to.registry.records, APPLY),
     ]);
     const everywhere = async () => {
       for (const sku of ["AA", "BB"]) {
@@ -85,11 +85,11 @@ test("a target that has one of the names is refused before anything is sealed", 
 test("a retired name arrives retired, and a move's seal cannot be undone", async () => {
   const { stage } = await usedStage();
   const target = otherStage();
-  await retire(stage.start().registry, "orders");
+  await retire(stage.start().registry.records, "orders");
   await moveAll(stage, target, APPLY);
-  await expect(unretire(stage.start().registry, "orders")).rejects.toEqual(withCode("SEALED", "has moved"));
+  await expect(unretire(stage.start().registry.records, "orders")).rejects.toEqual(withCode("SEALED", "has moved"));
   await expect(target.start().sequence("orders").next()).rejects.toEqual(withCode("SEALED", "retired"));
-  await unretire(target.start().registry, "orders");
+  await unretire(target.start().registry.records, "orders");
   expect(await target.start().sequence("orders").next()).toBe("2");
 });
 
@@ -100,7 +100,7 @@ test("an unfinished move may choose another target, a finished one may not, and 
     const [from, to] = [stage.start(), first.start()];
     const outcome = await Promise.race([
       killAfter(swaps, isLastApplied, from, to),
-      move(from.registry, to.registry, APPLY),
+      move(from.registry.records, to.registry.records, APPLY),
     ]);
     const isTurned = await moveAll(stage, second, APPLY).then(
       Boolean,
@@ -125,7 +125,7 @@ test("a store that names are still arriving in is not sealed by a move onward, s
     const [from, to] = [stage.start(), middle.start()];
     const outcome = await Promise.race([
       killAfter(swaps, isLastApplied, from, to),
-      move(from.registry, to.registry, APPLY),
+      move(from.registry.records, to.registry.records, APPLY),
     ]);
     if ([...(await middle.records()).values()].some((text) => text.includes('"arrival"')))
       await expect(moveAll(middle, last, APPLY)).rejects.toEqual(withCode("SEALED", "still being moved here"));

@@ -1,28 +1,30 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { accept } from "../../src/admin/accept.js";
+import { create } from "../../src/admin/create.js";
 import { doctor } from "../../src/admin/doctor.js";
 import { move } from "../../src/admin/move.js";
 import { recover } from "../../src/admin/recover.js";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { syncWitness } from "../../src/admin/witness.js";
 import { everythingIn, expectDistinct, failureOf } from "../support/calls.js";
-import { createStage, loseNextReply, withCode } from "../support/stage.js";
+import { ACCEPTING, createStage, loseNextReply, withCode } from "../support/stage.js";
 import { issue, restoredStage, snapshotOf, source } from "./recovering.js";
 import { atEveryStep, killAfter } from "./sealing.js";
 
-const run = (stage, options, start) => recover(stage.start(start).registry, { margin: 25, apply: true, ...options });
+const run = (stage, options, start) =>
+  recover(stage.start(start).registry.records, { margin: 25, scopeMargin: 25, apply: true, ...options });
 const nextOf = async (stage, key) => (await stage.record(key))?.next;
 const identityCheck = async (stage, start) =>
-  (await doctor(stage.start(start).registry)).checks.find(({ check }) => check === "identity");
+  (await doctor(stage.start(start).registry.records)).checks.find(({ check }) => check === "identity");
 const floorMsOf = async (stage, name) => {
   const { definition, floor } = await stage.record(`def/${name}`);
   return definition.epoch + Number(floor);
 };
 
-test("a restore repeats IDs of every kind that counts", async () => {
+test("a restore that is accepted wrongly repeats IDs of every kind that counts", async () => {
   const { stage, issued } = await restoredStage();
-  const repeated = (await issue(stage, 3)).filter((id) => issued.includes(id)).map((id) => id.split(" ")[0]);
+  const repeated = (await issue(stage, 3, ACCEPTING)).filter((id) => issued.includes(id)).map((id) => id.split(" ")[0]);
   expect([...new Set(repeated)]).toEqual(expect.arrayContaining(["orders", "skus", "inbox", "tens", "shops", "daily"]));
 });
 
@@ -71,7 +73,7 @@ test("a write whose reply is lost adds no second margin", async () => {
   await issue(stage, 5, { only: ["orders"] });
   const admin = stage.start();
   loseNextReply(admin);
-  await stage.finish(recover(admin.registry, { margin: 25, apply: true, names: ["orders"] }));
+  await stage.finish(recover(admin.registry.records, { margin: 25, apply: true, names: ["orders"] }));
   expect(await nextOf(stage, "sequence/orders")).toBe("31");
 });
 
@@ -143,11 +145,14 @@ test("killed at any step, no name comes back before its marks, and another run f
     stage.store.identity = async () => "second";
     const victim = stage.start();
     const killed = killAfter(swaps, isLastApplied, victim);
-    const outcome = await Promise.race([killed, recover(victim.registry, { margin: 25, from, apply: true })]);
+    const outcome = await Promise.race([
+      killed,
+      recover(victim.registry.records, { margin: 25, scopeMargin: 25, from, apply: true }),
+    ]);
     const records = await stage.records();
     const only = recreated.filter((name) => records.has(`def/${name}`));
-    const meanwhile = await issue(stage, 2, { only, autoCreate: false });
     if ((await stage.record("space")).identity === "second") expect(only).toEqual(recreated);
+    const meanwhile = await issue(stage, 2, { only, autoCreate: false, ...ACCEPTING });
     await run(stage, { from });
     expect(["58", "83"]).toContain(await nextOf(stage, "sequence/orders"));
     expectDistinct([...issued, ...meanwhile, ...(await issue(stage, 2, { autoCreate: false }))]);
@@ -162,7 +167,7 @@ test("names and patterns choose what is raised, and leave store-changed", async 
   expect(result).toMatchObject({ names: 2, hasChanged: true, generators: [{ name: "orders" }, { name: "tens" }] });
   expect([await nextOf(stage, "serial/skus/AA-"), await stage.record("def/inbox")]).toEqual(["3", null]);
   expect(await identityCheck(stage)).toMatchObject({ ok: false });
-  expect(await accept(stage.start().registry)).toMatchObject({ hadChanged: true });
+  expect(await accept(stage.start().registry.records)).toMatchObject({ hadChanged: true });
   expect(await identityCheck(stage)).toMatchObject({ ok: true });
 });
 
@@ -178,16 +183,16 @@ test("the records of another prefix in the same table are left alone", async () 
 test("a seal in the store or in the snapshot stays, and the marks under it rise", async () => {
   const stage = createStage();
   const issued = await issue(stage, 2);
-  await retire(stage.start().registry, "orders");
+  await retire(stage.start().registry.records, "orders");
   const backup = await stage.records();
-  await retire(stage.start().registry, "tens");
+  await retire(stage.start().registry.records, "tens");
   const from = source(await snapshotOf(stage.start().registry));
   await stage.restore(backup);
   await run(stage, { from });
   expect(await stage.record("sequence/orders")).toMatchObject({ format: 2, next: "28", seal: { cause: "retire" } });
   for (const name of ["orders", "tens"]) {
     await expect(issue(stage, 1, { only: [name] })).rejects.toEqual(withCode("SEALED", "retired"));
-    await unretire(stage.start().registry, name);
+    await unretire(stage.start().registry.records, name);
     expect((await stage.record(`def/${name}`)).format).toBe(1);
   }
   expectDistinct([...issued, ...(await issue(stage, 2))]);
@@ -198,7 +203,7 @@ test("a store that is restored to before its move is sealed again, and the targe
   await issue(stage, 2);
   const backup = await stage.records();
   const target = { storeAt: "witness" };
-  await move(stage.start().registry, stage.start(target).registry, { apply: true });
+  await move(stage.start().registry.records, stage.start(target).registry.records, { apply: true });
   const from = source(await snapshotOf(stage.start().registry));
   await expect(run(stage)).rejects.toEqual(withCode("SEALED", "has moved"));
   await stage.restore(backup);
@@ -207,6 +212,55 @@ test("a store that is restored to before its move is sealed again, and the targe
   await expect(issue(stage, 1, { only: ["orders"] })).rejects.toEqual(withCode("SEALED", "has moved"));
   await run(stage, { from, vouch: true }, target);
   expect(await issue(stage, 1, { only: ["orders"], ...target })).toEqual(["orders 28"]);
+});
+
+test("when a move's target is lost, an empty store takes its place from a snapshot of the sealed source", async () => {
+  const stage = createStage();
+  const issued = await issue(stage, 2);
+  const [lost, next] = [{ storeAt: "witness" }, { storeAt: "copy" }];
+  await move(stage.start().registry.records, stage.start(lost).registry.records, { apply: true });
+  issued.push(...(await issue(stage, 20, lost)));
+  const from = source(await snapshotOf(stage.start().registry));
+  await stage.restore([], "copy");
+  await expect(run(stage, { from }, next)).rejects.toThrow("which it moved to");
+  await run(stage, { from, vouch: true }, next);
+  expectDistinct([...issued, ...(await issue(stage, 30, next))]);
+  await expect(issue(stage, 1)).rejects.toEqual(withCode("SEALED"));
+});
+
+test("of a name that was replaced between the backup and the snapshot, the later generation wins", async () => {
+  const stage = createStage();
+  const define = (length) => create(stage.start().registry, "code", "cards", { length, replace: true });
+  const take = (count) => stage.start({ blockLimit: 0 }).code("cards").take(count);
+  await define(6);
+  const [backup, early] = [await stage.records(), source(await snapshotOf(stage.start().registry))];
+  await define(8);
+  const issued = await take(10);
+  const from = source(await snapshotOf(stage.start().registry));
+  const { definition } = await stage.record("def/cards");
+  await run(stage, { from: early });
+  expect((await stage.record("def/cards")).definition).toEqual(definition);
+  await atEveryStep(async (swaps, isLastApplied) => {
+    await stage.restore(backup);
+    const victim = stage.start();
+    const running = recover(victim.registry.records, { margin: 25, from, apply: true });
+    const outcome = await Promise.race([killAfter(swaps, isLastApplied, victim), running]);
+    await run(stage, { from });
+    expect((await stage.record("def/cards")).definition).toEqual(definition);
+    expectDistinct([...issued, ...(await take(50))]);
+    return outcome === "killed";
+  });
+  await stage.restore(backup);
+  await take(1);
+  await expect(run(stage, { from })).rejects.toEqual(withCode("DEFINITION_MISMATCH", "length and key"));
+});
+
+test("scopes have a margin of their own, which is needed if the store or the snapshot has any", async () => {
+  const { stage, from } = await restoredStage();
+  await expect(run(stage, { from, scopeMargin: undefined })).rejects.toThrow('"shops" has scopes');
+  const { generators } = await run(stage, { from, margin: 100_000, scopeMargin: 20 });
+  const to = Object.fromEntries(generators.map(({ name, to }) => [name, to]));
+  expect([to.orders, to.shops]).toEqual(["100033", "51"]);
 });
 
 test("an empty store takes a snapshot only when vouched for, and then has its name", async () => {
@@ -238,7 +292,7 @@ test.each([
   ["goes on after its end", "INVALID_OPTION", (text) => text + text],
   ["version 2", "STORE_TOO_NEW", (text) => text.replace('"version":1', '"version":2')],
   ['kind "novel"', "STORE_TOO_NEW", (text) => resigned(text, (body) => body.replace('"versions",', '"novel",'))],
-  ["format 3", "STORE_TOO_NEW", (text) => resigned(text, (body) => body.replace('"format":2', '"format":3'))],
+  ["format 99", "STORE_TOO_NEW", (text) => resigned(text, (body) => body.replace('"format":2', '"format":99'))],
   ["another store", "INVALID_OPTION", (text) => resigned(text, (body) => body.replace('"space":"', '"space":"x'))],
 ])("a snapshot is refused before any write: %s", async (message, code, change) => {
   const { stage, text } = await restoredStage();
@@ -255,7 +309,7 @@ test.each([
   ['the kind of "inbox"', ["sequence", "inbox", {}]],
 ])("a name that was made anew is refused before any write, vouched for or not: %s", async (message, created) => {
   const { stage, from } = await restoredStage();
-  await stage.start().registry.create(...created);
+  await stage.start(ACCEPTING).registry.create(...created);
   const before = await stage.records();
   const error = await failureOf(run(stage, { from, vouch: true }));
   expect(error).toEqual(withCode("DEFINITION_MISMATCH", message));
@@ -265,6 +319,7 @@ test.each([
 
 test.each([
   [{ margin: undefined }, "`margin` is undefined"],
+  [{ scopeMargin: -1 }, "`scopeMargin` is -1"],
   [{ margin: -1 }, "`margin` is -1"],
   [{ margin: "1e6" }, "give a whole number"],
   [{ apply: "false" }, "give true or false"],
@@ -302,7 +357,7 @@ async function witnessedCopy() {
   const stage = createStage();
   stage.store.identity = async () => "first";
   await issue(stage, 2, WITNESSED);
-  await syncWitness(stage.start(WITNESSED).registry);
+  await syncWitness(stage.start(WITNESSED).registry.records);
   await stage.restore(await stage.records(), "copy");
   stage.copy.identity = async () => "second";
   return stage;
@@ -313,7 +368,7 @@ test("with a witness that is required, a change is only a note, and nothing is r
   const [alone, both] = [{ storeAt: "copy" }, { storeAt: "copy", ...WITNESSED }];
   expect(await identityCheck(stage, both)).toMatchObject({ ok: true, note: true });
   await expect(run(stage, {}, alone)).rejects.toThrow("requires its witness");
-  await expect(accept(stage.start(alone).registry)).rejects.toThrow("requires its witness");
+  await expect(accept(stage.start(alone).registry.records)).rejects.toThrow("requires its witness");
   await run(stage, {}, both);
   for (const place of ["copy", "witness"]) expect((await stage.record("sequence/orders", place)).next).toBe("28");
 });
@@ -322,7 +377,7 @@ test("a clone gives up its original's name and witness, and the original cannot 
   const stage = await witnessedCopy();
   const from = source(await snapshotOf(stage.start().registry));
   const [original, witness] = [await stage.records(), await stage.records("witness")];
-  const clone = (start) => accept(stage.start(start).registry, { clone: true });
+  const clone = (start) => accept(stage.start(start).registry.records, { clone: true });
   await expect(clone()).rejects.toThrow("Nothing shows that this store is a new copy");
   await expect(clone({ storeAt: "copy", ...WITNESSED })).rejects.toThrow("Leave the witness out");
   expect(await clone({ storeAt: "copy" })).toMatchObject({ hadChanged: true, droppedWitness: true });
@@ -348,13 +403,19 @@ test("counters are repinned by whole places, once, however often that is killed"
     }
     stage.store.identity = async () => "second";
     const before = await stage.records();
-    await expect(accept(stage.start().registry, { clone: true, repin: { "db:5432/sho": "x" } })).rejects.toThrow(
-      "No counter",
-    );
+    await expect(
+      accept(stage.start().registry.records, { clone: true, repin: { "db:5432/sho": "x" } }),
+    ).rejects.toThrow("No counter");
     expect(await stage.records()).toEqual(before);
     const victim = stage.start();
-    const outcome = await Promise.race([killAfter(swaps, isLastApplied, victim), accept(victim.registry, options)]);
-    const { counters } = await accept(stage.start().registry, { ...options, vouch: (await identityCheck(stage)).ok });
+    const outcome = await Promise.race([
+      killAfter(swaps, isLastApplied, victim),
+      accept(victim.registry.records, options),
+    ]);
+    const { counters } = await accept(stage.start().registry.records, {
+      ...options,
+      vouch: (await identityCheck(stage)).ok,
+    });
     for (const { name, counter } of counters)
       expect((await stage.record(`def/${name}`)).definition.counter).toBe(counter);
     expect(counters.map(({ counter }) => counter)).toEqual([
@@ -364,5 +425,5 @@ test("counters are repinned by whole places, once, however often that is killed"
     ]);
     return outcome === "killed";
   });
-  expect(steps).toBe(4);
+  expect(steps).toBe(5);
 });

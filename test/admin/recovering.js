@@ -27,7 +27,7 @@ export async function issue(stage, count, { only, ...options } = {}) {
 
 export async function snapshotOf(registry) {
   let text = "";
-  for await (const piece of snapshot(registry)) text += piece;
+  for await (const piece of snapshot(registry.records)) text += piece;
   return text;
 }
 

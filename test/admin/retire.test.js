@@ -11,7 +11,7 @@ const formats = async (stage) => [...(await stage.records()).values()].map((text
 test("a retired name grants nothing, to running processes or new ones, until that is undone", async () => {
   const { stage, running, issued } = await usedStage();
   const { registry } = stage.start();
-  for (const name of NAMES) expect(await retire(registry, name)).toEqual({ name, retired: true, records: 1 });
+  for (const name of NAMES) expect(await retire(registry.records, name)).toEqual({ name, retired: true, records: 1 });
   await stage.pass(20_000);
   // The snowflake still has spare ticks, which are its own.
   const during = await tryAll(stage, running, "BB");
@@ -20,7 +20,7 @@ test("a retired name grants nothing, to running processes or new ones, until tha
   expect(await tryAll(stage, stage.start())).toEqual(Array(4).fill("SEALED"));
   await expect(callsOf(running).orders()).rejects.toEqual(withCode("SEALED", "hapax retire orders --undo"));
   await expect(registry.raise("orders", { to: 50 })).rejects.toEqual(withCode("SEALED"));
-  for (const name of NAMES) await unretire(registry, name);
+  for (const name of NAMES) await unretire(registry.records, name);
   expect(new Set(await formats(stage))).toEqual(new Set([1]));
   await stage.pass(2000);
   const after = [...(await tryAll(stage, running)), ...(await tryAll(stage, stage.start()))];
@@ -33,7 +33,7 @@ test("what is in hand stays valid, and closing does not open the record", async 
   const hapax = stage.start();
   const numbers = hapax.sequence("orders");
   await numbers.next();
-  await retire(stage.start().registry, "orders");
+  await retire(stage.start().registry.records, "orders");
   expect(await numbers.next()).toBe("2");
   await hapax.close();
   expect(await stage.record("sequence/orders")).toMatchObject({ format: 2, next: "101", seal: { cause: "retire" } });
@@ -45,7 +45,7 @@ test.each(["orders", "app", "skus", "inbox"])(
     const stage = createStage();
     const hapax = stage.start();
     hapax.process.onSwap = async (apply, key) => {
-      if (key.includes(`/${name}`) && !key.startsWith("def/")) await retire(stage.start().registry, name);
+      if (key.includes(`/${name}`) && !key.startsWith("def/")) await retire(stage.start().registry.records, name);
       return apply();
     };
     await expect(stage.finish(callsOf(hapax)[name]())).rejects.toEqual(withCode("SEALED"));
@@ -55,11 +55,11 @@ test.each(["orders", "app", "skus", "inbox"])(
 test("only a stored name can be retired, and a neighbour with a longer name is left alone", async () => {
   const stage = createStage();
   const hapax = stage.start();
-  await expect(retire(hapax.registry, "orders")).rejects.toEqual(withCode("UNKNOWN_GENERATOR"));
+  await expect(retire(hapax.registry.records, "orders")).rejects.toEqual(withCode("UNKNOWN_GENERATOR"));
   const [, other] = ["orders", "orders2"].map((name) => hapax.sequence(name, { order: "strict" }));
   await hapax.ready();
   await other.next();
-  await retire(hapax.registry, "orders");
+  await retire(hapax.registry.records, "orders");
   expect(await other.next()).toBe("2");
 });
 
@@ -68,12 +68,12 @@ test("a retirement or its undoing that is killed at any step is finished by runn
     const { stage, running, issued } = await usedStage();
     issued.push(...(await tryAll(stage, running, "BB")));
     const operator = stage.start();
-    const both = retire(operator.registry, "skus").then(() => unretire(operator.registry, "skus"));
+    const both = retire(operator.registry.records, "skus").then(() => unretire(operator.registry.records, "skus"));
     const outcome = await Promise.race([killAfter(swaps, isLastApplied, operator), both]);
     issued.push(...idsIn(await tryAll(stage, running)));
-    await retire(stage.start().registry, "skus");
+    await retire(stage.start().registry.records, "skus");
     for (const sku of ["AA", "BB", "CC"]) await expect(callsOf(running).skus(sku)).rejects.toEqual(withCode("SEALED"));
-    await unretire(stage.start().registry, "skus");
+    await unretire(stage.start().registry.records, "skus");
     expectDistinct([...issued, `skus ${await callsOf(running).skus()}`, `skus ${await callsOf(running).skus("BB")}`]);
     return outcome === "killed";
   });

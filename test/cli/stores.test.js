@@ -32,7 +32,7 @@ test("with a witness, a file that is put back from a backup repeats nothing", as
   const alone = runner({ HAPAX_STORE: `sqlite:${store}` });
   const run = runner({ HAPAX_STORE: `sqlite:${store}`, HAPAX_WITNESS: `sqlite:${witness}` });
   await alone("new sequence");
-  expect((await run("doctor")).stdout).toMatch(/FINDING +witness +The witness is not yet required/);
+  expect((await run("doctor")).stdout).toMatch(/FINDING +witness +The witness is not required/);
   expect(await run("witness sync")).toMatchObject({ code: 0, stderr: expect.stringContaining("is required") });
   expect(await run("doctor")).toMatchObject({ code: 0, stdout: expect.stringMatching(/ok +witness/) });
   expect((await alone("status")).lines[1]).toBe(`Witness: SQLite file ${witness}, no prefix (required, not given)`);
@@ -43,7 +43,8 @@ test("with a witness, a file that is put back from a backup repeats nothing", as
   await run("new sequence -n 5");
   copyFileSync(backup, store);
   expect(await run("new sequence")).toMatchObject({ stdout: "7\n", stderr: expect.stringContaining("store-rewound") });
-  await alone("witness remove");
+  expect(await alone("witness remove")).toMatchObject(refused("say so with --lost"));
+  await run("witness remove");
   expect(await alone("new sequence")).toMatchObject({ stdout: "8\n", stderr: "" });
 });
 
@@ -116,7 +117,7 @@ test("hapax-id/admin does the same", async () => {
   expect((await witnessed.status()).witness).toMatchObject({ required: true, reached: true });
   expect(await witnessed.retire("orders")).toEqual({ name: "orders", retired: true, records: 0 });
   await expect(admin.retire("orders", { undo: "yes" })).rejects.toEqual(withCode("INVALID_OPTION", "a boolean"));
-  await admin.removeWitness();
+  await admin.removeWitness({ lost: true });
   expect(await admin.move({ to, apply: true })).toMatchObject({ names: 1, applied: true });
   expect((await closing(createAdmin({ store: to })).status()).generators[0].sealed).toContain("retired");
 });

@@ -83,7 +83,7 @@ describe("its records", () => {
   test("its snapshot recovers an empty store", async () => {
     const store = memoryStore();
     const hapax = open({ store });
-    const options = { from: fixture("snapshot.txt"), margin: 1, vouch: true, apply: true };
+    const options = { from: fixture("snapshot.txt"), margin: 1, scopeMargin: 1, vouch: true, apply: true };
     await closing(createAdmin({ store, onEvent() {} })).recover(options);
     const gifts = await hapax.code("gifts").take(3);
     expect(gifts.filter((gift) => FIRST_GIFTS.includes(gift))).toEqual([]);

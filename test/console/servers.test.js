@@ -133,7 +133,7 @@ test("over TLS, it follows PostgreSQL through an outage, a restore, a witness an
 
   const dump = execFileSync(program("pg_dump"), ["--clean", postgres.url]);
   execFileSync(program("psql"), ["--single-transaction", postgres.url], { input: dump });
-  await alerts().toEqual([expect.stringMatching(/restored from a backup, failed over or cloned.*IDs can repeat/)]);
+  await alerts().toEqual([expect.stringMatching(/restored from a backup, failed over or cloned.*counts have stopped/)]);
   const witness = join(folder, "witness.db");
   const admin = createAdmin({ store: postgresStore(postgres.url), witness: sqliteStore(witness), onEvent() {} });
   onTestFinished(() => admin.close());
@@ -143,10 +143,10 @@ test("over TLS, it follows PostgreSQL through an outage, a restore, a witness an
   await admin.retire("strict");
   await alerts().toEqual([expect.stringMatching(/It can reserve no more IDs.*has been retired/)]);
   await page.getByRole("radio", { name: /^strict .*stopped/ }).waitFor();
-  await textOf(region("The store's safety")).toContain("Other processes use one and this server does not.");
+  await textOf(region("The store's safety")).toContain("which was not given");
 
   const witnessed = await open((await serve({ store: postgres.url, witness: `sqlite:${witness}` })).url);
-  await textOf(witnessed.region("The store's safety")).toContain("It does not protect the store yet.");
+  await textOf(witnessed.region("The store's safety")).toContain("so it covers nothing");
   await admin.syncWitness();
-  await textOf(witnessed.region("The store's safety")).toContain("It has every record");
+  await textOf(witnessed.region("The store's safety")).toContain("is required and synced");
 });

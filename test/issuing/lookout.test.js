@@ -26,7 +26,7 @@ test("after a retirement is undone, the first call that cannot wait gets an ID",
   const bills = hapax.sequence("bills", { scoped: true });
   await Promise.all([hapax.ready(), bills.next({ scope: "a" })]);
   const { registry } = stage.start();
-  for (const { name } of hapax.status()) await retire(registry, name);
+  for (const { name } of hapax.status()) await retire(registry.records, name);
   for (const generator of [orders, codes]) {
     await expect(generator.take(1000)).rejects.toEqual(withCode("SEALED"));
     expect(() => Array.from({ length: 1000 }, () => generator.nextSync())).toThrow(/retired/);
@@ -34,7 +34,7 @@ test("after a retirement is undone, the first call that cannot wait gets an ID",
   await expect(bills.next({ scope: "a" })).rejects.toEqual(withCode("SEALED"));
   await stage.pass(3 * LOOK_MS);
   expect(hapax.status()).toMatchObject(Array(3).fill({ state: "degraded", error: { code: "SEALED" } }));
-  for (const { name } of hapax.status()) await unretire(registry, name);
+  for (const { name } of hapax.status()) await unretire(registry.records, name);
   await stage.pass(LOOK_MS);
   expect(hapax.status().map(({ state, error }) => error ?? state)).toEqual(Array(3).fill("ready"));
   expect([orders.nextSync(), codes.nextSync()]).toEqual(["101", expect.stringMatching(/^\w{6}$/)]);

@@ -252,10 +252,10 @@ test.each([
   const stage = createStage();
   const ids = stage.start({ blockLimit: 0 })[kind]("ids", options);
   const first = await ids.next(call);
-  expect(await retire(stage.start().registry, "ids")).toMatchObject({ records: 1 });
+  expect(await retire(stage.start().registry.records, "ids")).toMatchObject({ records: 1 });
   await expect(ids.next(call)).rejects.toEqual(withCode("SEALED"));
   await expect(ids.next(call && { scope: "new" })).rejects.toEqual(withCode("SEALED"));
-  await unretire(stage.start().registry, "ids");
+  await unretire(stage.start().registry.records, "ids");
   expect(await ids.next(call)).not.toBe(first);
   expect(await stage.record("def/ids")).toMatchObject({ format: 2 });
 });

@@ -63,7 +63,7 @@ describe.each(Object.entries(KINDS))("%s", (_, next) => {
   /** Gives the IDs from before a place loses its last writes, or all, and the visit after that. */
   async function lose(stage, place, what, options) {
     const ids = [(await visit(stage, options)).id];
-    if (options.witnessAt) await stage.operate(syncWitness, options);
+    if (options.witnessAt) await stage.operate(({ records }) => syncWitness(records), options);
     const [backup, then] = [what === "emptied" ? [] : await stage.records(place), stage.now];
     for (let count = 0; count < 2; count++) ids.push((await visit(stage, options)).id);
     await stage.restore(backup, place);
@@ -108,7 +108,7 @@ describe.each(Object.entries(KINDS))("%s", (_, next) => {
         }
       }
       await work();
-      await stage.operate(syncWitness, WITNESSED);
+      await stage.operate(({ records }) => syncWitness(records), WITNESSED);
       const backup = what === "emptied" ? [] : await stage.records(place);
       await work();
       await stage.restore(backup, place);
@@ -178,7 +178,7 @@ describe.each(Object.entries(KINDS))("%s", (_, next) => {
     const [before, added] = [await visit(stage, {}), await visit(stage)];
     expect(added.events).toEqual([]);
     await expectEven(stage);
-    await stage.operate(syncWitness, WITNESSED);
+    await stage.operate(({ records }) => syncWitness(records), WITNESSED);
     await stage.restore([]);
     stage.now = START;
     expectDistinct([before.id, added.id, (await visit(stage)).id]);
@@ -278,7 +278,7 @@ describe.each(PLACES)("a definition in the %s", (place) => {
   test("that is lost comes back from the other, and still refuses another", async () => {
     const stage = createStage();
     await create(stage, "sequence", { start: 500 });
-    await stage.operate(syncWitness, WITNESSED);
+    await stage.operate(({ records }) => syncWitness(records), WITNESSED);
     await stage.restore([], place);
     await expect(create(stage, "sequence", { start: 1 })).rejects.toEqual(withCode("DEFINITION_MISMATCH", "500"));
     expect(await take(stage, stage.start({ ...WITNESSED, autoCreate: false }), { order: undefined })).toBe("500");
@@ -377,7 +377,7 @@ describe("the wrong witness", () => {
     const stage = createStage();
     await stage.restore([], "other");
     await take(stage, stage.start(WITNESSED));
-    await stage.operate(syncWitness, WITNESSED);
+    await stage.operate(({ records }) => syncWitness(records), WITNESSED);
     const hapax = stage.start({ storeAt: "other", ...WITNESSED });
     expect(await take(stage, hapax)).toBe("2");
     expect(hapax.messages[hapax.events.indexOf("store-risk")]).toContain("takes the place of the stage's store");
@@ -424,7 +424,7 @@ describe("a required witness", () => {
     const running = stage.start(WITNESSED);
     await take(stage, running);
     const backup = what === "emptied" ? [] : await stage.records();
-    await stage.operate(syncWitness, WITNESSED);
+    await stage.operate(({ records }) => syncWitness(records), WITNESSED);
     await stage.restore(backup);
     expect(await take(stage, which === "a new" ? stage.start(WITNESSED) : running)).toBe("2");
     await expect(take(stage, stage.start())).rejects.toEqual(withCode("INVALID_OPTION", "requires its witness"));

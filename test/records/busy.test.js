@@ -30,8 +30,8 @@ async function busyShop(stage) {
 }
 
 test.each([
-  ["retire", (registry) => retire(registry, "orders")],
-  ["move", (registry, target) => move(registry, target, { apply: true })],
+  ["retire", (registry) => retire(registry.records, "orders")],
+  ["move", (registry, target) => move(registry.records, target.records, { apply: true })],
 ])("a %s from far away lands on a busy count within seconds", async (_, operation) => {
   const stage = createStage();
   const [shop, began] = [await busyShop(stage), stage.now];
@@ -61,7 +61,7 @@ test("a command that dies while it waits for a record holds it up only briefly",
 });
 
 test.each([
-  ["retired", (registry) => retire(registry, "legacy"), "SEALED"],
+  ["retired", (registry) => retire(registry.records, "legacy"), "SEALED"],
   [
     "detached",
     ({ records }) => records.run(() => detachSequence(records, "legacy", "custom:old", { start: "1", step: "1" })),
@@ -122,7 +122,7 @@ test("with a witness, a snapshot lists both in pages", async () => {
   process.witness.latencyMs = 10;
   const [began, text] = [stage.now, []];
   const take = async () => {
-    for await (const lines of snapshot(registry)) text.push(lines);
+    for await (const lines of snapshot(registry.records)) text.push(lines);
   };
   await stage.finish(take());
   expect([text.join("").match(/"sequence\/orders\//g).length, stage.now - began < 500]).toEqual([1000, true]);

@@ -195,7 +195,7 @@ export const MUTATIONS = [
     ],
   }),
   ...among(({ witness }) => witness === "added later", {
-    "sync-copies-nothing": ["duplicate", "../admin/witness.js", "await rewrite(registry, key, copy)", ""],
+    "sync-copies-nothing": ["duplicate", "../admin/witness.js", "await records.update(key, merged)", ""],
   }),
   ...among(({ witness, operation }) => witness && operation === "retire", {
     "seal-holds-in-the-store-only": ["seal", WITNESS, "one.seal ?? other.seal", "one.seal"],
@@ -223,7 +223,7 @@ export const MUTATIONS = [
     "replace-looks-only-before-its-seal": [
       "replaced",
       "../admin/replace.js",
-      "checkUnused(registry, name, entry)",
+      "checkUnused(records, name, parseEntry(held.data))",
       "Promise.resolve()",
     ],
   }),

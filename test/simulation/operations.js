@@ -27,7 +27,7 @@ export const OPERATIONS = {
 export async function addWitness(run) {
   run.hasWitness = true;
   for (const application of run.crash((each) => !each.hasWitness)) run.replace(application);
-  await persist(run, { operation: "sync" }, ({ registry }) => run.core.syncWitness(registry));
+  await persist(run, { operation: "sync" }, ({ registry }) => run.core.syncWitness(registry.records));
   run.isWitnessed = true;
 }
 
@@ -38,13 +38,13 @@ function namesOf({ scenario, workload }) {
 }
 
 async function retireForAWhile(run, name) {
-  await persist(run, { operation: "retire", name }, ({ registry }) => run.core.retire(registry, name));
+  await persist(run, { operation: "retire", name }, ({ registry }) => run.core.retire(registry.records, name));
   await run.world.sleep(run.world.random.between(0, 1500));
   await unretire(run, name);
 }
 
 function unretire(run, name) {
-  return persist(run, { operation: "unretire", name }, ({ registry }) => run.core.unretire(registry, name));
+  return persist(run, { operation: "unretire", name }, ({ registry }) => run.core.unretire(registry.records, name));
 }
 
 async function replace(run) {
@@ -63,7 +63,8 @@ async function replace(run) {
 }
 
 async function move(run) {
-  const job = (operator) => run.core.move(operator.registry, operator.registryOn(run.target), { apply: true });
+  const job = (operator) =>
+    run.core.move(operator.registry.records, operator.registryOn(run.target).records, { apply: true });
   await persist(run, { operation: "move" }, job, { mayLinger: true });
   run.hasMoved = true;
 }

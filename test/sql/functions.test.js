@@ -142,9 +142,9 @@ describeUnless(postgresMissing(), "the functions", () => {
       await registry.raise("app", { to });
       const id = await db.next();
       expect(timeOf(id)).toBeGreaterThan(to);
-      await retire(registry, "app");
+      await retire(registry.records, "app");
       await expect(db.next()).rejects.toThrow(/"app" has been retired.*SEALED/);
-      await unretire(registry, "app");
+      await unretire(registry.records, "app");
       expect(await db.next()).toBeGreaterThan(id);
     }
   });
@@ -152,12 +152,12 @@ describeUnless(postgresMissing(), "the functions", () => {
   test("recover moves it up, and leaves it its worker", async () => {
     const db = await migrated();
     const began = Date.now();
-    await recover(db.registry(), { margin: 1, windowMs: 600_000, apply: true });
+    await recover(db.registry().records, { margin: 1, windowMs: 600_000, apply: true });
     const id = await db.next();
     expect(timeOf(id) - began).toBeGreaterThan(600_000);
     expect(timeOf(id) - Date.now()).toBeLessThan(1_800_000);
     expect(workerOf(id)).toBe(1023);
-    expect((await doctor(db.registry())).checks.filter(({ ok }) => !ok)).toEqual([]);
+    expect((await doctor(db.registry().records)).checks.filter(({ ok }) => !ok)).toEqual([]);
   });
 
   test("an open transaction sees a seal at its next tick, unless its snapshot is older", async () => {
@@ -165,7 +165,7 @@ describeUnless(postgresMissing(), "the functions", () => {
     const old = await db.another();
     await old.query("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT hapax.app_next()");
     await db.query("BEGIN; SELECT hapax.app_next()");
-    await retire(db.registry(), "app");
+    await retire(db.registry().records, "app");
     await expect(many(db, 4097)).rejects.toThrow(/SEALED/);
     expect(rises(await many(old, 4097))).toBe(true);
     await expect(old.query("COMMIT; SELECT hapax.app_next()")).rejects.toThrow(/SEALED/);
@@ -174,8 +174,8 @@ describeUnless(postgresMissing(), "the functions", () => {
   test("after a move it goes on, the target keeps its worker, and a retired name stays stopped", async () => {
     const [db, target] = [await migrated({ workers: "0-1" }), await database()];
     await db.migrate("gone");
-    await retire(db.registry(), "gone");
-    await move(db.registry(), target.registry(), { apply: true });
+    await retire(db.registry().records, "gone");
+    await move(db.registry().records, target.registry().records, { apply: true });
     expect(workerOf(await db.next())).toBe(1);
     await expect(db.next("gone")).rejects.toThrow(/SEALED/);
     await target.migrate();

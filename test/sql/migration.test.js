@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { retire } from "../../src/admin/retire.js";
 import { status } from "../../src/admin/status.js";
-import { examineWitness, removeWitness, syncWitness } from "../../src/admin/witness.js";
+import { compareCopies, removeWitness, syncWitness } from "../../src/admin/witness.js";
 import { snowflakeMigration } from "../../src/sql/migration.js";
 import { literal } from "../../src/sql/text.js";
 import { postgresStore } from "../../src/stores/postgres.js";
@@ -58,7 +58,7 @@ describeUnless(postgresMissing(), "the migration", () => {
     await db.migrate();
     expect(workerOf(await db.next())).toBe(1023);
     expect(workerOf(await db.hapax({ autoCreate: false }).snowflake("app").next())).toBe(0);
-    const [{ held }] = (await status(db.registry())).generators;
+    const [{ held }] = (await status(db.registry().records)).generators;
     expect(held.at(-1)).toMatchObject({ worker: 1023, holder: "the database: hapax.app_next()" });
     expect(await db.record(`worker/app/${1023 << 12}`)).toMatchObject({ format: 1, ceiling: String(2 ** 41 - 1) });
   });
@@ -135,7 +135,7 @@ describeUnless(postgresMissing(), "the migration", () => {
     const db = await database();
     await db.migrate("a--b:c.d", { prefix: "eu_1", function: "app" });
     expect((await allRecords(db)).map(({ key }) => key.split("/")[0])).toEqual(["@eu_1", "@eu_1", "@eu_1"]);
-    await retire(db.registry({ prefix: "eu_1" }), "a--b:c.d");
+    await retire(db.registry({ prefix: "eu_1" }).records, "a--b:c.d");
     await expect(db.next()).rejects.toThrow(/"a--b:c.d" has been retired/);
   });
 
@@ -180,7 +180,7 @@ describeUnless(postgresMissing(), "the migration", () => {
       }
     }
     expect(workers).toEqual([7, 6, 5, 4, 3, 2]);
-    const [{ held }] = (await status(db.registry())).generators;
+    const [{ held }] = (await status(db.registry().records)).generators;
     expect(held.map(({ worker }) => worker)).toEqual([2, 3, 4, 5]);
   });
 
@@ -199,7 +199,7 @@ describeUnless(postgresMissing(), "the migration", () => {
   test("refuses a sealed name or store", async () => {
     const db = await database();
     await db.registry().create("snowflake", "app", {});
-    await retire(db.registry(), "app");
+    await retire(db.registry().records, "app");
     await expect(db.migrate()).rejects.toThrow(/hapax retire app --undo \(SEALED\)/);
     await db.write("space", { format: 2, name: "s", seal: { cause: "move", location: "there" } });
     await expect(db.migrate("other")).rejects.toThrow(/has moved to there. \(SEALED\)/);
@@ -210,7 +210,7 @@ describeUnless(postgresMissing(), "the migration", () => {
     const db = await database();
     await db.registry().create("snowflake", "app", {});
     await db.query(`BEGIN; ${await snowflakeMigration("app")}`);
-    const retiring = retire(db.registry({ timeoutMs: 60_000 }), "app");
+    const retiring = retire(db.registry({ timeoutMs: 60_000 }).records, "app");
     await waitFor("the seal to wait", () => db.value("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted"));
     await db.query("COMMIT");
     expect(await retiring).toMatchObject({ records: 1 });
@@ -219,15 +219,15 @@ describeUnless(postgresMissing(), "the migration", () => {
   test("refuses a store that requires a witness, and its advice leaves the worker in both", async () => {
     const [db, other] = [await database(), await database()];
     const both = () => db.registry({ witness: postgresStore(other.url) });
-    await syncWitness(both());
+    await syncWitness(both().records);
     await expect(other.migrate()).rejects.toThrow(/This database is a witness/);
     await expect(db.migrate()).rejects.toThrow(/witness sync. and .hapax witness remove., then this migration/);
-    await removeWitness(db.registry());
+    await removeWitness(both().records);
     await db.migrate();
-    await syncWitness(both());
+    await syncWitness(both().records);
     expect(await other.record(`worker/app/${1023 << 12}`)).toMatchObject({ ceiling: String(2 ** 41 - 1) });
     await db.migrate();
-    expect(await examineWitness(both())).toMatchObject({ ok: true });
+    expect(await compareCopies(both().records)).toBeUndefined();
     expect(workerOf(await db.next())).toBe(1023);
   });
 

@@ -32,7 +32,7 @@ export async function detachIntent(
   name: string,
   candidates: Request[],
 ): Promise<{ request: Request; intent: Intent }> {
-  const { definition } = await entryOf(registry, name);
+  const { definition } = await entryOf(registry.records, name);
   if (definition.kind !== "sequence") throw wrongKind(name, definition.kind, "sequence");
   const pinned = definition.counter;
   const given: string[] = [];

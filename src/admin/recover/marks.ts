@@ -1,12 +1,13 @@
 // A mark, with as much of its definition as raising it takes. So neither a snapshot nor a store need be held in memory.
 
 import { timeOfTick } from "../../formats/layout.js";
-import { kindNamed, parseEntry, type Recovery, type Registry, readEntry } from "../../issuing/index.js";
+import { kindNamed, parseEntry, type Recovery, readEntry } from "../../issuing/index.js";
 import { levelOf } from "../../records/count-record.js";
 import { fieldsOf, type Json, keys, nameIn, type Stored } from "../../records/record.js";
+import type { Records } from "../../records/records.js";
 
 /** No value from `next` on has been reserved. */
-export interface Count {
+export interface CountMark {
   key: string;
   next: bigint;
   step: bigint;
@@ -14,14 +15,14 @@ export interface Count {
 }
 
 /** No tick above `ceiling` has been reserved. That tick ends at `untilMs`. */
-export interface Window {
+export interface WindowMark {
   key: string;
   ceiling: bigint;
   untilMs: number;
   holder: string;
 }
 
-export type Mark = Count | Window;
+export type Mark = CountMark | WindowMark;
 
 const NAMES_KEPT = 1024;
 
@@ -31,11 +32,11 @@ export function isMarkKey(key: string): boolean {
 
 /** Reads the store's records as marks. It remembers the definitions of the latest names. */
 export class MarkReader {
-  readonly #registry: Registry;
+  readonly #records: Records;
   readonly #known = new Map<string, Promise<Recovery | undefined>>();
 
-  constructor(registry: Registry) {
-    this.#registry = registry;
+  constructor(records: Records) {
+    this.#records = records;
   }
 
   /** Gives undefined if the store lacks the definition that the record needs. */
@@ -55,8 +56,8 @@ export class MarkReader {
   }
 
   async #read(name: string): Promise<Recovery | undefined> {
-    const { records } = this.#registry;
-    const { entry } = await this.#registry.records.run(async () => ({ entry: await readEntry(records, name) }));
+    const records = this.#records;
+    const { entry } = await this.#records.run(async () => ({ entry: await readEntry(records, name) }));
     return entry && kindNamed(entry.definition.kind).recovery(name, entry.definition);
   }
 }

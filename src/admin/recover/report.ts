@@ -43,8 +43,7 @@ const USED_UP = "The margin takes a count past its end, so calls for it fail wit
 const ORPHANS =
   "Some records have no definition, and are left as they are. Create their generators, and recover those.";
 const ALWAYS = [
-  "The margin is a guess. If a generator or a scope gave more IDs than that since the backup or the snapshot, they repeat.",
-  "Processes that are running keep the IDs that they have reserved, which the store may have forgotten. Restart them.",
+  "The margin is a guess. If a generator or a scope gave more IDs than that since the backup or the snapshot, counting what processes hold, they repeat.",
   "Nothing is known of a generator that neither the store nor the snapshot has. Create it, and recover it by name.",
   "Gapless series are not in the store. They are as the database has them.",
 ];

@@ -6,15 +6,16 @@
 import { HapaxError } from "../../errors.js";
 import { type Layout, tickAt, timeOfTick } from "../../formats/layout.js";
 import { isoTime } from "../../formats/time.js";
-import { type AnyDefinition, kindNamed, mergeDefinitions, parseEntry, type Registry } from "../../issuing/index.js";
+import { type AnyDefinition, kindNamed, mergeDefinitions, parseEntry } from "../../issuing/index.js";
 import { levelOf } from "../../records/count-record.js";
 import { BUILT_IN_NAMES } from "../../records/names.js";
 import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored } from "../../records/record.js";
-import type { Found } from "../../records/records.js";
+import type { Found, Records } from "../../records/records.js";
 import { show } from "../../text.js";
 import type { Selection } from "../names.js";
 import { forEachRecord, sealed, unsealed } from "../seal.js";
-import { type Count, isMarkKey, type Mark, MarkReader, parseDefinitionFields, type Window } from "./marks.js";
+import type { Definitions } from "./definitions.js";
+import { type CountMark, isMarkKey, type Mark, MarkReader, parseDefinitionFields, type WindowMark } from "./marks.js";
 import { Report } from "./report.js";
 import { type SnapshotBytes, snapshotPages } from "./snapshot-file.js";
 
@@ -24,15 +25,17 @@ export interface Terms {
   selection: Selection;
   /** In IDs. */
   margin: bigint;
+  scopeMargin: bigint;
+  definitions: Definitions;
   windowMs: number;
   nowMs: number;
   snapshot: SnapshotBytes | undefined;
-  /** The store's name in `space`. */
+  /** The name in `space` under which a move's seal means that the move was to this store. */
   space: string | undefined;
 }
 
 export class Walk {
-  readonly #registry: Registry;
+  readonly #records: Records;
   readonly #terms: Terms;
   readonly #isWriting: boolean;
   readonly #reader: MarkReader;
@@ -42,15 +45,15 @@ export class Walk {
   /** They exist before their first use, which the store may have forgotten. */
   readonly #unseenBuiltIns = new Set<string>(BUILT_IN_NAMES);
 
-  constructor(registry: Registry, terms: Terms, isWriting: boolean) {
-    this.#registry = registry;
+  constructor(records: Records, terms: Terms, isWriting: boolean) {
+    this.#records = records;
     this.#terms = terms;
     this.#isWriting = isWriting;
-    this.#reader = new MarkReader(registry);
+    this.#reader = new MarkReader(records);
   }
 
   async run(onProgress?: (records: number) => void): Promise<Report> {
-    const { records } = this.#registry;
+    const records = this.#records;
     const { selection, snapshot } = this.#terms;
     let done = 0;
     const each = async <Item>(
@@ -60,8 +63,15 @@ export class Walk {
       const ifChosen = (key: string, item: Item): unknown => selection.has(nameIn(key) ?? "") && job(key, item);
       done += await forEachRecord(pages, ifChosen, (count) => onProgress?.(done + count));
     };
-    await each(records.pages("", fieldsOf), (key, listed) => isMarkKey(key) && this.#storedMark(key, listed));
-    await each(records.pages(keys.definitions, parseDefinitionFields), (key, listed) => this.#storedName(key, listed));
+    const stands = (key: string): boolean => this.#laterOf(key) !== "snapshot";
+    await each(
+      records.pages("", fieldsOf),
+      (key, listed) => isMarkKey(key) && stands(key) && this.#storedMark(key, listed),
+    );
+    await each(
+      records.pages(keys.definitions, parseDefinitionFields),
+      (key, listed) => stands(key) && this.#storedName(key, listed),
+    );
     if (snapshot) {
       await each(snapshotPages(snapshot), (key, record) =>
         "fields" in record ? this.#savedName(key, record.fields) : this.#savedMark(record),
@@ -100,9 +110,10 @@ export class Walk {
   }
 
   /** It writes even when that changes nothing, so that no give-back can undo it. */
-  async #raiseCount({ key, next, step, max }: Count, found: Found, isStored = true): Promise<void> {
+  async #raiseCount({ key, next, step, max }: CountMark, found: Found, isStored = true): Promise<void> {
     const name = nameIn(key) as string;
-    const level = next + this.#terms.margin * step;
+    const { margin, scopeMargin, definitions } = this.#terms;
+    const level = next + (definitions.scoped.has(name) ? scopeMargin : margin) * step;
     this.#report.count(name, isStored ? next : undefined, level);
     // It does not stop at max, which may have been raised by a write that is lost.
     if (next <= max && level > max) {
@@ -117,7 +128,7 @@ export class Walk {
   }
 
   /** A ceiling further ahead, such as that of a worker taken for good, is kept by its own record alone. */
-  #noteWindow({ key, untilMs }: Window): void {
+  #noteWindow({ key, untilMs }: WindowMark): void {
     const [name, { nowMs }] = [nameIn(key) as string, this.#terms];
     const isLatest = untilMs > (this.#openUntilMs.get(name) ?? nowMs);
     if (isLatest && untilMs <= nowMs + DAY_MS) this.#openUntilMs.set(name, untilMs);
@@ -130,7 +141,9 @@ export class Walk {
   }
 
   async #savedName(key: string, saved: Json, isKnownToHaveExisted = true): Promise<void> {
-    const found = await this.#read(key);
+    if (this.#laterOf(key) === "store") return;
+    const stored = await this.#read(key);
+    const found = this.#unlessReplaced(key, stored, saved);
     const merged = this.#merge(key, found, saved);
     const floor = await this.#cover(key, { ...merged, floor: saved.floor }, !found);
     this.#noteName(key, merged, higher(floor, found?.data.floor), !found);
@@ -139,10 +152,18 @@ export class Walk {
       this.#report.of(nameIn(key) as string).recreated = true;
     }
     const change = (now: Found): Json | undefined => {
-      const fields = withFloor(this.#merge(key, now, saved), floor);
+      const fields = withFloor(this.#merge(key, this.#unlessReplaced(key, now, saved), saved), floor);
       return now && !now.isUneven && JSON.stringify(fields) === JSON.stringify(now.data) ? undefined : fields;
     };
-    await this.#write(key, change, found);
+    await this.#write(key, change, stored);
+  }
+
+  #laterOf(key: string): "store" | "snapshot" | undefined {
+    return this.#terms.definitions.later.get(nameIn(key) as string);
+  }
+
+  #unlessReplaced(key: string, found: Found, saved: Json): Found {
+    return this.#laterOf(key) === "snapshot" && found?.data.generation !== saved.generation ? undefined : found;
   }
 
   /** Raises the counts that a definition calls for, with or without a record, and gives the floor that it needs. */
@@ -192,11 +213,11 @@ export class Walk {
   }
 
   #read(key: string): Promise<Found> {
-    return this.#registry.records.update(key, () => undefined);
+    return this.#records.update(key, () => undefined);
   }
 
   async #write(key: string, change: (found: Found) => Json | undefined, found: Found): Promise<void> {
-    if (this.#isWriting) await this.#registry.records.update(key, change, found);
+    if (this.#isWriting) await this.#records.update(key, change, found);
   }
 }
 

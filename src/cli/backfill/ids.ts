@@ -25,7 +25,7 @@ export async function snowflakesOf(
   forAll: Fields,
   byRow: Fields[],
 ): Promise<bigint[]> {
-  const { definition } = await entryOf(registry, name);
+  const { definition } = await entryOf(registry.records, name);
   if (definition.kind !== "snowflake") throw invalidOption("The name", name, "only a snowflake has a time in its IDs.");
   const { perCall } = definition;
   const [forCall, fixed] = [true, false].map((isPerCall) =>

@@ -17,7 +17,7 @@ export function register(program: Command): void {
     .action(async (flags: StoreFlags & { json?: boolean }) => {
       const { store, checks: found } = await withStore(
         { ...flags, ifMissing: "fail" },
-        (registry) => withCount((show) => doctor(registry, show)),
+        (registry) => withCount((show) => doctor(registry.records, show)),
         "store-changed",
       );
       const checks = found.map((check) => ({ ...check, fix: check.fix?.replace("`workers`", "--workers") }));

@@ -30,7 +30,7 @@ export function register(program: Command): void {
       const { to, apply } = flags;
       const result = await withStore({ ...flags, ifMissing: "fail" }, (source) =>
         withStore({ store: to, flag: "--to", witness: false, ifMissing: apply ? "create" : "empty" }, (target) =>
-          withCount((onProgress) => move(source, target, { apply, onProgress })),
+          withCount((onProgress) => move(source.records, target.records, { apply, onProgress })),
         ),
       );
       if (flags.json) return write(jsonLine(result));

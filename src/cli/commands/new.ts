@@ -115,7 +115,7 @@ function idFromData(name: string, flags: Flags): string {
 }
 
 async function storedTake(registry: Registry, name: string, flags: Flags): Promise<Take> {
-  const { definition } = await entryOf(registry, name, formatsWith("make"));
+  const { definition } = await entryOf(registry.records, name, formatsWith("make"));
   const { options } = kindNamed(definition.kind);
   const hasTextForm = (spec: OptionSpec): boolean =>
     spec.role === "form" && spec.type === "choice" && spec.choices.includes("text");

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import { type AcceptResult, accept } from "../../admin/accept.js";
+import { type AcceptResult, accept, MAX_NEXT_MS } from "../../admin/accept.js";
 import type { Caveat, RecoveredName } from "../../admin/recover/report.js";
 import { type RecoverResult, recover } from "../../admin/recover.js";
 import { HapaxError } from "../../errors.js";
+import { invalidOption } from "../../options.js";
 import { canAsk, confirm } from "../confirm.js";
 import { pairsOption } from "../kind-flags.js";
 import { refuseOtherFlags } from "../other-flags.js";
@@ -12,6 +13,8 @@ import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 interface Flags extends StoreFlags {
   margin?: string;
+  scopeMargin?: string;
+  next?: string;
   from?: string;
   windowMs?: string;
   apply?: boolean;
@@ -24,14 +27,17 @@ interface Flags extends StoreFlags {
 
 const EITHER = ["store", "witness", "acknowledge", "json", "vouch"];
 
+const UNITS_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
+
 const HELP = `
-Stop everything that issues first. It only raises, and can be run again: each run adds the margin once more.
+Counts stop while it runs, and go on by themselves. It only raises, and can be run again: each run adds the margin once more.
 
 Examples:
   hapax recover --margin 100000 --from ids.snapshot            the plan
   hapax recover --margin 100000 --from ids.snapshot --apply    carries it out
   hapax recover --margin 500 'tickets:*' --apply               some generators
   hapax recover --accept                                       nothing was lost
+  hapax recover --accept --next 2h                             before a planned switchover
   hapax recover --accept --clone --repin db1:5432/shop=db2:5432/shop`;
 
 export function register(program: Command): void {
@@ -39,12 +45,14 @@ export function register(program: Command): void {
     .command("recover")
     .description("raise every generator past what a restored store has forgotten")
     .argument("[names...]", "the generators, or patterns such as 'orders:*' (default: all)")
-    .option("--margin <n>", "more IDs than any one generator or scope can have given since the backup or the snapshot")
+    .option("--margin <n>", "more IDs than any one generator can have given since the backup or the snapshot")
+    .option("--scope-margin <n>", "the same for any one scope; needed if a name has scopes")
     .option("--from <file>", "what `hapax snapshot` printed")
     .option("--window-ms <n>", "at least any process's aheadMs + spareMs, plus its clock's error (default: 60000)")
     .option("--apply", "carry out the plan")
-    .option("--accept", "raise nothing, and end store-changed: nothing was lost, or this is a clone")
-    .option("--clone", "with --accept: it lives beside its original, under a name of its own and with no witness")
+    .option("--accept", "raise nothing, and let counts go on: nothing was lost, or this is a clone")
+    .option("--next <time>", "with --accept: accept one change that is to come within this time, such as 30m or 2h")
+    .option("--clone", "with --accept: it lives beside its original, with new keys for its codes and no witness")
     .addOption(pairsOption("--repin <from=to>", "with --clone: where counters were, and where their copies are"))
     .option("--vouch", "the snapshot is of this store, or this is a clone, although nothing shows it")
     .option("--json", "print JSON");
@@ -54,39 +62,61 @@ export function register(program: Command): void {
 }
 
 async function runRecover(names: string[], flags: Flags): Promise<void> {
-  refuseOtherFlags(flags, [...EITHER, "margin", "from", "windowMs", "apply"], "a recovery without --accept");
-  const { margin, from, windowMs, apply, vouch } = flags;
+  refuseOtherFlags(
+    flags,
+    [...EITHER, "margin", "scopeMargin", "from", "windowMs", "apply"],
+    "a recovery without --accept",
+  );
+  const { margin, scopeMargin, from, windowMs, apply, vouch } = flags;
   if (margin === undefined) {
-    const fix = "more IDs than any one generator or scope can have given since the backup or the snapshot";
+    const fix = "more IDs than any one generator can have given since the backup or the snapshot";
     throw new HapaxError("INVALID_OPTION", `Give --margin N: ${fix}. If nothing was lost, give --accept.`);
   }
   const onPlan = ({ usedUp }: RecoverResult): unknown => usedUp && canAsk() && confirm(textOf(usedUp));
-  const options = { margin, from, windowMs, apply, vouch, onPlan, names: names.length > 0 ? names : undefined };
+  const options = {
+    margin,
+    scopeMargin,
+    from,
+    windowMs,
+    apply,
+    vouch,
+    onPlan,
+    names: names.length > 0 ? names : undefined,
+  };
   const result = await withStore(
     { ...flags, ifMissing: vouch && apply ? "create" : vouch ? "empty" : "fail" },
-    (registry) => withCount((onProgress) => recover(registry, { ...options, onProgress })),
+    (registry) => withCount((onProgress) => recover(registry.records, { ...options, onProgress })),
     "store-changed",
   );
   await (flags.json ? write(jsonLine(result)) : writeLines(recoveryLines(result)));
 }
 
 async function runAccept(names: string[], flags: Flags): Promise<void> {
-  refuseOtherFlags(flags, [...EITHER, "accept", "clone", "repin"], "--accept");
+  refuseOtherFlags(flags, [...EITHER, "accept", "next", "clone", "repin"], "--accept");
   if (names.length > 0) throw new HapaxError("INVALID_OPTION", "--accept is for the whole store. Give no names.");
   const { clone, repin, vouch } = flags;
+  const nextMs = flags.next === undefined ? undefined : toMs(flags.next);
   const result = await withStore(
     { ...flags, ifMissing: "fail" },
-    (registry) => withCount((onProgress) => accept(registry, { clone, repin, vouch, onProgress })),
+    (registry) => withCount((onProgress) => accept(registry.records, { nextMs, clone, repin, vouch, onProgress })),
     "store-changed",
   );
   await (flags.json ? write(jsonLine(result)) : writeLines(acceptanceLines(result, clone)));
 }
 
+function toMs(time: string): number {
+  const [, count, unit = ""] = /^(\d+)([mhd])$/.exec(time) ?? [];
+  const ms = Number(count) * (UNITS_MS[unit] ?? 0);
+  if (ms <= MAX_NEXT_MS) return ms;
+  throw invalidOption("--next", time, "give minutes, hours or days, such as 30m or 2h, and at most 7d.");
+}
+
 function recoveryLines(result: RecoverResult): string[] {
-  const { store, takenAt, margin, applied, names, recreated, marks, generators, usedUp, uncovered } = result;
+  const { store, takenAt, margin, scopeMargin, applied, names, recreated, marks, generators, usedUp, uncovered } =
+    result;
   const [done, next] = applied
     ? ["Raised", "Another run adds the margin again, which only makes a wider gap."]
-    : ["To raise", "Nothing was written. Stop every process that issues IDs, and add --apply."];
+    : ["To raise", "Nothing was written. To carry this out, add --apply."];
   return [
     `Store: ${store ?? UNNAMED_STORE}`,
     `Snapshot: ${takenAt === undefined ? "none" : `of ${takenAt}`}`,
@@ -94,7 +124,7 @@ function recoveryLines(result: RecoverResult): string[] {
     ...table([["NAME", "KIND", "FROM", "TO", ""], ...generators.map(rowOf)]),
     ...(names > generators.length ? [`and ${names - generators.length} more`] : []),
     "",
-    `${done} by a margin of ${margin}. Generators: ${names}, of them missing: ${recreated}. Counts and workers known: ${marks}.`,
+    `${done} by a margin of ${margin}${scopeMargin ? `, and each scope by ${scopeMargin}` : ""}. Generators: ${names}, of them missing: ${recreated}. Counts and workers known: ${marks}.`,
     ...(generators.some(({ floor }) => floor)
       ? ["A snowflake that is raised can no longer be backfilled for earlier times."]
       : []),
@@ -118,10 +148,13 @@ function textOf({ message, names, hasMore }: Caveat): string {
 }
 
 function acceptanceLines(result: AcceptResult, isClone: boolean | undefined): string[] {
-  const { store, hadChanged, droppedWitness, onCounters, counters } = result;
+  const { store, hadChanged, acceptsUntil, droppedWitness, rekeyed, onCounters, counters } = result;
   const lines = [`Store: ${store ?? UNNAMED_STORE}`];
+  if (acceptsUntil)
+    return [...lines, `One change before ${acceptsUntil} is accepted. Run \`hapax doctor\` once it is made.`];
   if (!isClone) return [...lines, hadChanged ? "Accepted as having lost nothing." : "It shows no change to accept."];
-  lines.push("It is now an ID space of its own, and issues the same IDs as its original. Keep their data apart.");
+  lines.push("It is now an ID space of its own, and gives the same numbers as its original. Keep their data apart.");
+  if (rekeyed > 0) lines.push(`Its codes have new keys (${rekeyed}). Restart the processes that issue them.`);
   if (droppedWitness) lines.push("It no longer has its original's witness. Take that out of its settings.");
   if (onCounters === 0) return lines;
   const rows = counters.map(({ name, counter, was }) => [name, was ? "now on" : "still on", counter]);

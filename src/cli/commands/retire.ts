@@ -19,7 +19,7 @@ export function register(program: Command): void {
     .addHelpText("after", HELP)
     .action(async (name: string, flags: StoreFlags & { undo?: boolean; json?: boolean }) => {
       const result = await withStore({ ...flags, ifMissing: "fail" }, (registry) =>
-        withCount((show) => (flags.undo ? unretire : retire)(registry, name, show)),
+        withCount((show) => (flags.undo ? unretire : retire)(registry.records, name, show)),
       );
       if (flags.json) return write(jsonLine(result));
       if (flags.undo) say(`${name} is in use again, and goes on from where it was.`);

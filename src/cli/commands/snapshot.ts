@@ -22,7 +22,7 @@ export function register(program: Command): void {
     .action(async (flags: StoreFlags) => {
       await withStore({ ...flags, ifMissing: "fail" }, (registry) =>
         withCount(async (onProgress) => {
-          for await (const text of snapshot(registry, { onProgress })) await write(text);
+          for await (const text of snapshot(registry.records, { onProgress })) await write(text);
         }, true),
       );
       say(SECRET);

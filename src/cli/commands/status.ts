@@ -41,16 +41,22 @@ export function register(program: Command): void {
 /** Prints as it reads, and nothing before the store has answered. Gives how many there were. JSON is left open. */
 async function print(registry: Registry, names: string[], { scope, json }: Flags, show: ShowCount): Promise<number> {
   const begin = async (): Promise<void> => {
-    const whole = await storeStatus(registry);
+    const whole = await storeStatus(registry.records);
     if (json) return write(jsonLine({ ...whole, generators: [] }).slice(0, -"]}\n".length));
-    const { store = UNNAMED_STORE, witness, sealed = [] } = whole;
+    const { store = UNNAMED_STORE, witness, safety, sealed = [] } = whole;
     const state = `${witness?.required ? "required" : "not yet required"}, ${witness?.reached ? "in reach" : "not given"}`;
     return writeLines(
-      [`Store: ${store}`, witness ? `Witness: ${witness.location ?? UNNAMED_STORE} (${state})` : [], sealed].flat(),
+      [
+        `Store: ${store}`,
+        witness ? `Witness: ${witness.location ?? UNNAMED_STORE} (${state})` : [],
+        safety?.advice ?? [],
+        safety?.witness === "in-force" ? [] : (safety?.witnessAdvice ?? []),
+        sealed,
+      ].flat(),
     );
   };
   let count = 0;
-  for await (const page of surveys(registry, { names: names.length > 0 ? names : undefined, scope })) {
+  for await (const page of surveys(registry.records, { names: names.length > 0 ? names : undefined, scope })) {
     if (count === 0) await begin();
     if (json) await write((count > 0 ? "," : "") + jsonLine(page).slice(1, -"]\n".length));
     else await writeLines(page.flatMap((each) => ["", ...linesOf(each)]));
@@ -65,7 +71,7 @@ async function listCounts([name, other]: string[], flags: Flags): Promise<void> 
   if (name === undefined || other !== undefined)
     throw new HapaxError("INVALID_OPTION", "--all needs the name of one generator.");
   await withStore(flags, async (registry) => {
-    for await (const count of counts(registry, name, { scope: flags.scope })) {
+    for await (const count of counts(registry.records, name, { scope: flags.scope })) {
       await (flags.json ? write(jsonLine(count)) : writeLines([countRow(count).join("  ")]));
     }
   });

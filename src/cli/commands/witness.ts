@@ -4,15 +4,13 @@ import { jsonLine, say, write } from "../output.js";
 import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
-type Flags = StoreFlags & { json?: boolean };
+type Flags = StoreFlags & { json?: boolean; lost?: boolean };
 
 const SYNC_HELP = `
 Run it once every process has the witness: one without it is refused from then on.
 Run it again after either store has lost writes.`;
 
-const NOT_READ =
-  "The witness was not read. If the store has lost writes since the last sync, IDs can now repeat: " +
-  "run `hapax witness sync` with that witness and remove it again, or else `hapax recover`.";
+const NOT_READ = "The witness was not read. If the store has lost writes since the last sync, run `hapax recover`.";
 
 export function register(program: Command): void {
   const parent = program.command("witness").description("require a second store that makes up for a restore, or stop");
@@ -24,7 +22,7 @@ export function register(program: Command): void {
     .action(async (flags: Flags) => {
       const result = await withStore(
         flags,
-        (registry) => withCount((show) => syncWitness(registry, show)),
+        (registry) => withCount((show) => syncWitness(registry.records, show)),
         "store-rewound",
       );
       if (flags.json) return write(jsonLine(result));
@@ -34,17 +32,17 @@ export function register(program: Command): void {
       );
     });
 
-  subcommand("remove", "let processes do without the witness, which need not be in reach").action(
-    async (flags: Flags) => {
+  subcommand("remove", "let processes do without the witness")
+    .option("--lost", "it is out of reach, and will never be used again")
+    .action(async (flags: Flags) => {
       const result = await withStore(
         { ...flags, ifMissing: "fail" },
-        (registry) => withCount((show) => removeWitness(registry, show)),
+        (registry) => withCount((show) => removeWitness(registry.records, { lost: flags.lost, onProgress: show })),
         "store-rewound",
       );
       if (flags.json) return write(jsonLine(result));
       if (!result.removed) return say("The store has no witness.");
       say("The witness is no longer required. Take it out of every process before you shut it down.");
       if (result.copied === undefined) say(NOT_READ);
-    },
-  );
+    });
 }

@@ -25,7 +25,7 @@ export interface Generator {
 export interface Listing {
   generators: Generator[];
   stores: { role: string; up: boolean }[];
-  standing?: { sealed?: string; changed: boolean; witness?: "in-force" | "not-synced" | "not-given" };
+  standing?: { sealed?: string; inDoubt: boolean; advice?: string; witness?: string; witnessAdvice?: string };
   create: "allowed" | "needs-admin-token" | "off";
   findings: Finding[];
   /** Why the store could not be read. */

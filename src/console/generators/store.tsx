@@ -3,16 +3,9 @@ import type { JSX } from "preact";
 import { Notice } from "../parts/notice.js";
 import type { Listing } from "./api.js";
 
-const WITNESS = {
-  "in-force": "It has every record, so either it or the store may lose writes and no ID repeats.",
-  "not-synced": "It does not protect the store yet. Once every process has it, run: hapax witness sync",
-  "not-given": "Other processes use one and this server does not. Start it with --witness.",
-};
-
 /** What stops or endangers issuing. It goes above the generators. */
 export function StoreAlarms({ error, stores, standing }: Listing): JSX.Element {
   const down = stores.filter(({ up }) => !up).map(({ role }) => role);
-  const isWitnessed = standing?.witness === "in-force";
   return (
     <>
       {error && (
@@ -25,14 +18,12 @@ export function StoreAlarms({ error, stores, standing }: Listing): JSX.Element {
           {standing.sealed}
         </Notice>
       )}
-      {standing?.changed && (
+      {standing?.advice && (
         <Notice
-          tone={isWitnessed ? "warning" : "bad"}
-          title="The store has been restored from a backup, failed over or cloned."
+          tone={standing.inDoubt ? "bad" : "warning"}
+          title={standing.inDoubt ? "The store is in doubt." : "The store has changed."}
         >
-          {isWitnessed
-            ? "Its witness makes up for any writes that it lost. Run `hapax witness sync`, and then `hapax recover --accept`."
-            : "If it has lost writes, IDs can repeat. Run `hapax doctor`, which says how to recover."}
+          {standing.advice}
         </Notice>
       )}
     </>
@@ -47,7 +38,7 @@ export function StoreCard({ findings, standing, error }: Listing): JSX.Element |
       <h3>The store's safety</h3>
       {witness && (
         <Notice tone={witness === "in-force" ? "good" : "warning"} title="Witness.">
-          {WITNESS[witness]}
+          {standing.witnessAdvice}
         </Notice>
       )}
       {findings.map(({ name, message, fix }) => (

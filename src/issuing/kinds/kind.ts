@@ -60,6 +60,8 @@ export interface Recovery {
   layout?: Layout;
   /** If its numbers come from a counter. */
   counter?: { identity: string; withIdentity(identity: string): Definition };
+  /** If it has a key: the record of that key's count, and the definition that a clone has once the count has ended. */
+  secret?: { markKey: string; replace(mark: bigint, random: () => number): Definition };
   /** What no raise of its records can cover, and what to do, in sentences that hold for any name. */
   uncovered?: string | undefined;
 }

@@ -107,7 +107,7 @@ test("a time at or below the floor is refused, also when the raise comes meanwhi
 test("a seal that comes meanwhile, a close and the lack of a store each stop it", async () => {
   const { stage, hapax, ids } = started();
   await hapax.registry.create("snowflake", "app", OLD);
-  hapax.process.onSwap = async (apply) => (await retire(stage.start().registry, "app")) && apply();
+  hapax.process.onSwap = async (apply) => (await retire(stage.start().registry.records, "app")) && apply();
   await expect(ids.backfill([daysAgo(5)])).rejects.toEqual(withCode("SEALED"));
   await hapax.close();
   await expect(ids.backfill([daysAgo(5)])).rejects.toEqual(withCode("CLOSED"));

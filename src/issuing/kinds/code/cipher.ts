@@ -3,6 +3,7 @@ import type { CodeDefinition } from "./definition.js";
 import { spell } from "./text.js";
 
 type Packages = typeof import("./packages.js");
+type Ff1 = ReturnType<Packages["createFf1"]>;
 
 let packages: Packages | undefined;
 
@@ -17,28 +18,41 @@ export async function loadCipher(definition: CodeDefinition): Promise<Cipher> {
 
 export class Cipher {
   readonly #definition: CodeDefinition;
-  readonly #ff1: ReturnType<Packages["createFf1"]>;
+  readonly #ff1: Ff1;
+  readonly #old: { ff1: Ff1; next: bigint }[];
   /** Matches where a rude word ends. */
   readonly #rude: RegExp;
 
   constructor(definition: CodeDefinition, { createFf1, RUDE_WORDS }: Packages) {
-    const { alphabet, length, prefix, key } = definition;
+    const { alphabet, length, prefix, key, oldKeys = [] } = definition;
     this.#definition = definition;
-    const bytes = Uint8Array.from((key as string).match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
-    this.#ff1 = createFf1(alphabet.length, length, bytes);
+    const ff1Of = (hex: string): Ff1 =>
+      createFf1(
+        alphabet.length,
+        length,
+        Uint8Array.from(hex.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16)),
+      );
+    this.#ff1 = ff1Of(key as string);
+    this.#old = oldKeys.map((old) => ({ ff1: ff1Of(old.key), next: BigInt(old.next) }));
     const spellable = new RegExp(`^[${alphabet}${prefix.replace(/[_-]/g, "")}]{3,}$`, "i");
     this.#rude = new RegExp(`(?<=${RUDE_WORDS.filter((word) => spellable.test(word)).join("|") || "(?!)"})`, "gi");
   }
 
   /**
-   * Undefined if it has a rude word. The position is then spent, and no other text takes its place: so processes whose
-   * lists of words differ skip different codes, and never give the same one.
+   * Undefined if it has a rude word, or an old key gave it. The position is then spent, and no other text takes its
+   * place: so processes whose lists of words differ skip different codes, and never give the same one.
    */
   codeAt(position: bigint): string | undefined {
-    const code = spell(this.#definition, this.#ff1.encrypt(position));
+    const digits = this.#ff1.encrypt(position);
+    if (this.isOld(digits)) return undefined;
+    const code = spell(this.#definition, digits);
     // A word within the prefix alone would rule out every code.
     this.#rude.lastIndex = this.#definition.prefix.length + 1;
     return this.#rude.test(code) ? undefined : code;
+  }
+
+  isOld(digits: readonly number[]): boolean {
+    return this.#old.some(({ ff1, next }) => ff1.decrypt([...digits]) < next);
   }
 
   positionOf(digits: number[]): bigint {

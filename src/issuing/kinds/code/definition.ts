@@ -2,7 +2,7 @@ import { CROCKFORD_ALPHABET } from "../../../encodings/alphabet.js";
 import { invalidOption } from "../../../options.js";
 import type { Bounds } from "../../../records/block-source.js";
 import type { DefinitionRules } from "../../../records/definition.js";
-import { readCount, readText } from "../../../records/record.js";
+import { type Json, readBigInt, readCount, readText } from "../../../records/record.js";
 import { type OptionSpec, readOptions } from "../options.js";
 
 export interface CodeDefinition {
@@ -14,6 +14,8 @@ export interface CodeDefinition {
   readonly check: boolean;
   /** 128 bits in hexadecimal. Every stored definition has it, and none that is shown. */
   readonly key?: string;
+  /** In a clone: the keys that it had before, each of which may have given the positions below `next`. As secret. */
+  readonly oldKeys?: readonly { readonly key: string; readonly next: string }[];
 }
 
 /** All are pinned. They may be left out if the store already has the name. */
@@ -91,13 +93,8 @@ function charactersOf(alphabet: string): string {
 export const codeRules: DefinitionRules<CodeDefinition> = {
   kind: "code",
   formatOf: () => 2,
-  newKey: (random) =>
-    Array.from({ length: 8 }, () =>
-      Math.floor(random() * 2 ** 16)
-        .toString(16)
-        .padStart(4, "0"),
-    ).join(""),
-  complete({ length, alphabet = CROCKFORD_ALPHABET, prefix = "", check = false, key }) {
+  newKey,
+  complete({ length, alphabet = CROCKFORD_ALPHABET, prefix = "", check = false, key, oldKeys }) {
     if (length === undefined) throw invalidOption("length", length, "say how many characters a code has, such as 8.");
     if (alphabet.length ** length < MIN_TEXTS) {
       let least = length;
@@ -105,20 +102,46 @@ export const codeRules: DefinitionRules<CodeDefinition> = {
       const problem = `that gives ${alphabet.length ** length} possible codes, and at least a million are needed`;
       throw invalidOption("length", length, `${problem}. Give at least ${least}.`);
     }
-    return { kind: "code", length, alphabet, prefix, check, key };
+    return { kind: "code", length, alphabet, prefix, check, key, ...(oldKeys && { oldKeys }) };
   },
-  parse({ length, alphabet, prefix, check = null, key }) {
-    if (typeof key !== "string" || !/^[0-9a-f]{32}$/.test(key)) throw new TypeError("its key is not 128 bits");
+  parse({ length, alphabet, prefix, check = null, key, oldKeys }) {
     const stored = { length: readCount(length), alphabet: readText(alphabet), prefix: readText(prefix), check };
-    return codeRules.complete({ ...declareCode(readOptions("code", CODE_OPTIONS, stored) as CodeOptions), key });
+    return codeRules.complete({
+      ...declareCode(readOptions("code", CODE_OPTIONS, stored) as CodeOptions),
+      key: readKey(key),
+      oldKeys: (oldKeys as Json[] | undefined)?.map((old) => ({
+        key: readKey(old.key),
+        next: String(readBigInt(old.next)),
+      })),
+    });
   },
 };
+
+function newKey(random: () => number): string {
+  return Array.from({ length: 8 }, () =>
+    Math.floor(random() * 2 ** 16)
+      .toString(16)
+      .padStart(4, "0"),
+  ).join("");
+}
+
+function readKey(key: unknown): string {
+  if (typeof key !== "string" || !/^[0-9a-f]{32}$/.test(key)) throw new TypeError("its key is not 128 bits");
+  return key;
+}
+
+/** `mark` is where the count of the present key has ended. */
+export function withNewKey(definition: CodeDefinition, mark: bigint, random: () => number): CodeDefinition {
+  const { key, oldKeys = [] } = definition;
+  return { ...definition, key: newKey(random), oldKeys: [...oldKeys, { key: key as string, next: String(mark) }] };
+}
 
 /** A code is the text that the cipher gives for one of these positions. */
 export function boundsOf({ alphabet, length }: CodeDefinition): Bounds {
   return { start: 0n, step: 1n, max: BigInt(alphabet.length) ** BigInt(length) - 1n };
 }
 
-export function recordKey(name: string): string {
-  return `code/${name}`;
+/** Each key has a count of its own. */
+export function recordKey(name: string, { oldKeys }: CodeDefinition): string {
+  return oldKeys ? `code/${name}/${oldKeys.length}` : `code/${name}`;
 }

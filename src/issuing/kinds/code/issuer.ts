@@ -1,5 +1,5 @@
 import { HapaxError } from "../../../errors.js";
-import type { Bounds } from "../../../records/block-source.js";
+import { type Bounds, roomFrom } from "../../../records/block-source.js";
 import { checkStanding } from "../../../records/declarations.js";
 import { DefinitionCache } from "../../../records/definition-cache.js";
 import { Guard } from "../../../records/guard.js";
@@ -111,7 +111,8 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
   status(): Status {
     const [{ inHand, ...condition }, room] = [this.#positions.condition(), this.#positions.roomLeft()];
     if (this.#isClosed) return { state: "closed", inHand: 0 };
-    const figures = this.#settings && room !== undefined && figuresOf(room, this.#settings.bounds);
+    const { definition } = this.cache;
+    const figures = definition && room !== undefined && figuresOf(room, definition);
     return { ...condition, inHand: inHand + this.#made.length, ...figures };
   }
 
@@ -178,15 +179,24 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
       bounds,
       order: "blocks",
       blockLimit: Math.min(Number((bounds.max + 1n) / BLOCK_SHARE), this.#context.blockLimit),
-      source: new RecordSource(this.#guard, recordKey(cache.name)),
+      source: new RecordSource(this.#guard, recordKey(cache.name, definition)),
     };
     return this.#settings;
   }
 }
 
 /** They count what is reserved, so the true chance of a guess is at most this. */
-export function figuresOf(room: bigint, { max }: Bounds): Pick<Status, "roomLeft" | "percentFull" | "guessHitsOneIn"> {
-  const [all, reserved] = [max + 1n, max + 1n - room];
+export function figuresOf(
+  positions: bigint,
+  definition: CodeDefinition,
+): Pick<Status, "roomLeft" | "percentFull" | "guessHitsOneIn"> {
+  const all = boundsOf(definition).max + 1n;
+  // Each old key's share of all codes is skipped.
+  const room = (definition.oldKeys ?? []).reduce(
+    (left, { next }) => (left * roomFrom(BigInt(next), boundsOf(definition))) / all,
+    positions,
+  );
+  const reserved = all - room;
   return {
     roomLeft: String(room),
     percentFull: Number(((100 * Number(reserved)) / Number(all)).toPrecision(3)),

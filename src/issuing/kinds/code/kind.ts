@@ -5,7 +5,7 @@ import type { Records } from "../../../records/records.js";
 import { show } from "../../../text.js";
 import type { Kind } from "../kind.js";
 import { loadCipher } from "./cipher.js";
-import { boundsOf, CODE_OPTIONS, type CodeDefinition, codeRules, recordKey } from "./definition.js";
+import { boundsOf, CODE_OPTIONS, type CodeDefinition, codeRules, recordKey, withNewKey } from "./definition.js";
 import { CodeIssuer, figuresOf, runningOutOfCodes } from "./issuer.js";
 import { readDigits, spell } from "./text.js";
 
@@ -25,16 +25,20 @@ export const code: Kind<CodeDefinition> = {
   },
 
   async survey(records, name, { definition }) {
-    const [next, bounds] = [await nextOf(records, name), boundsOf(definition)];
+    const [next, bounds] = [await nextOf(records, name, definition), boundsOf(definition)];
     const room = roomFrom(next, bounds);
-    return { next: String(next), ...figuresOf(room, bounds), warning: runningOutOfCodes(room, bounds) };
+    return { next: String(next), ...figuresOf(room, definition), warning: runningOutOfCodes(room, bounds) };
   },
 
   recovery: (name, definition) => ({
     bounds: boundsOf(definition),
-    keysAt: () => [recordKey(name)],
+    keysAt: () => [recordKey(name, definition)],
+    secret: { markKey: recordKey(name, definition), replace: (mark, random) => withNewKey(definition, mark, random) },
     // A raise above a code has a stricter guard of its own.
-    aim: ({ to = 0 }) => ({ floor: toBigInt("The position", to, 0n, boundsOf(definition).max), key: recordKey(name) }),
+    aim: ({ to = 0 }) => ({
+      floor: toBigInt("The position", to, 0n, boundsOf(definition).max),
+      key: recordKey(name, definition),
+    }),
   }),
 
   /** `to` is a position, which is how many codes are taken as used. */
@@ -43,13 +47,13 @@ export const code: Kind<CodeDefinition> = {
       to === undefined
         ? await positionAfter(records, name, definition, String(above))
         : toBigInt("The position", to, 0n, boundsOf(definition).max);
-    const next = await raiseRecord(records, recordKey(name), floor);
+    const next = await raiseRecord(records, recordKey(name, definition), floor);
     return { next: String(next), message: `${name} goes on from position ${next}.` };
   },
 };
 
-async function nextOf(records: Records, name: string): Promise<bigint> {
-  return (await records.read(recordKey(name), parseCountRecord))?.data.next ?? 0n;
+async function nextOf(records: Records, name: string, definition: CodeDefinition): Promise<bigint> {
+  return (await records.read(recordKey(name, definition), parseCountRecord))?.data.next ?? 0n;
 }
 
 /** A mistyped code lies at a random position, and a raise to that would spend half of all codes for good. */
@@ -59,8 +63,9 @@ async function positionAfter(
   definition: CodeDefinition,
   text: string,
 ): Promise<bigint> {
-  const floor = (await loadCipher(definition)).positionOf(readDigits(definition, text)) + 1n;
-  const skipped = floor - (await records.run(() => nextOf(records, name)));
+  const [cipher, digits] = [await loadCipher(definition), readDigits(definition, text)];
+  const floor = cipher.isOld(digits) ? 0n : cipher.positionOf(digits) + 1n;
+  const skipped = floor - (await records.run(() => nextOf(records, name, definition)));
   if (skipped * 100n <= boundsOf(definition).max) return floor;
   const problem = `that would skip ${skipped} codes, over a hundredth of all, so it may be mistyped or not be from ${show(name)}`;
   throw invalidOption("The code in use", text, `${problem}. If it is right, raise it to ${floor} with \`to\`.`);

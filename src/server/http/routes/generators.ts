@@ -76,8 +76,16 @@ export const listRoute = route({
             sealed: z.string().optional().describe("Set when the whole store is sealed, and says why."),
             changed: z
               .boolean()
-              .describe("Whether it has been restored from a backup, failed over or cloned, and not yet recovered."),
-            witness: z.enum(["in-force", "not-synced", "not-given"]).optional().describe("Set if there is a witness."),
+              .describe(
+                "Whether it has been restored from a backup, failed over or cloned, and not yet recovered or synced.",
+              ),
+            inDoubt: z.boolean().describe("Whether counts have stopped for that, since no witness makes up for it."),
+            advice: z.string().optional().describe("Set if it has changed, and says what to do."),
+            witness: z
+              .enum(["in-force", "not-synced", "not-given", "changed", "removed"])
+              .optional()
+              .describe("Set if there is a witness. Only one that is in force covers the store."),
+            witnessAdvice: z.string().optional(),
           })
           .optional()
           .describe("What holds for the whole store."),
@@ -96,7 +104,7 @@ export const listRoute = route({
     const { issuers, records } = service.registry;
     const found = await service.surveys.get().catch(asHapaxError);
     const isDown = found instanceof Error;
-    const standing = isDown ? undefined : await service.standing.get().catch(() => undefined);
+    const standing = isDown ? undefined : await service.store.get().catch(() => undefined);
     const names = [...(isDown ? issuers : found).keys()].filter((name) => grant.covers(name)).sort();
     const generators = names.map((name) => overviewOf(service, name, isDown ? found : found.get(name)));
     const stores = records.clients.map(({ role, isDown }) => ({ role, up: !isDown }));
