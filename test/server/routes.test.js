@@ -141,7 +141,7 @@ test("no GET, HEAD or OPTIONS under /v1 consumes or reserves anything", async ()
   for (const method of ["GET", "HEAD", "OPTIONS", "DELETE"]) {
     for (const path of ["ids/sequence", "blocks/sequence"]) {
       const { status, headers } = await ask(method, `/v1/${path}`);
-      expect([status, headers.get("allow")]).toEqual([405, "POST"]);
+      expect([status, headers.get("allow")]).toEqual([method === "OPTIONS" ? 204 : 405, "POST"]);
     }
     for (const path of ["generators", "generators/sequence", "generators/snowflake"]) await ask(method, `/v1/${path}`);
   }

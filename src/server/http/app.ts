@@ -9,7 +9,7 @@ import type { Service } from "../service.js";
 import { admit, checkOrigin, credentialsOf, needsToken } from "./guard.js";
 import { readInput } from "./input.js";
 import { openApiRoute } from "./openapi.js";
-import { faultReply, type Reply } from "./replies.js";
+import { faultReply, type Reply, reply, TEXT_TYPE } from "./replies.js";
 import { type Call, faultOf, type Route } from "./route.js";
 import { consoleRoute } from "./routes/console.js";
 import { createRoute, listRoute, readRoute } from "./routes/generators.js";
@@ -87,8 +87,8 @@ async function respond(service: Service, context: HonoContext, routes: readonly 
     checkOrigin(service.access, credentials.host, request.headers);
     grant = route?.admitsCallers ? new Grant([]) : admit(service.access, credentials);
     grant?.countRequest();
-    if (!route) throw noRoute(context, routes, headers);
-    answer = await call(route, service, context, grant, (callback) => callbacks.push(callback));
+    if (route) answer = await call(route, service, context, grant, (callback) => callbacks.push(callback));
+    else answer = answerWithoutRoute(context, routes, headers);
   } catch (error) {
     answer = faultReply(faultOf({ service, request, grant }, error));
   }
@@ -113,9 +113,10 @@ async function call(
   return route.answer({ service, request, subject, input, grant: grant ?? new Grant([]), afterReply });
 }
 
-function noRoute({ req }: HonoContext, routes: readonly Route[], headers: Record<string, string>): Refusal {
+function answerWithoutRoute({ req }: HonoContext, routes: readonly Route[], headers: Record<string, string>): Reply {
   if (routes.length === 0)
-    return new Refusal("NOT_FOUND", `There is no route ${show(req.path)}. /openapi.json lists them.`);
+    throw new Refusal("NOT_FOUND", `There is no route ${show(req.path)}. /openapi.json lists them.`);
   headers.allow = routes.flatMap(({ method }) => METHODS[method] ?? method).join(", ");
-  return new Refusal("METHOD_NOT_ALLOWED", `This route takes ${headers.allow}, not ${show(req.method)}.`);
+  if (req.method === "OPTIONS") return reply(TEXT_TYPE, null, 204);
+  throw new Refusal("METHOD_NOT_ALLOWED", `This route takes ${headers.allow}, not ${show(req.method)}.`);
 }
