@@ -1,6 +1,7 @@
 // Commands that answer each argument, or each line of standard input.
+
+import { readLines } from "../admin/lines.js";
 import { HapaxError } from "../errors.js";
-import { readLines } from "../lines.js";
 import { show } from "../text.js";
 import { say, write } from "./output.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readLines } from "../../src/lines.js";
+import { readLines } from "../../src/admin/lines.js";
 
 const utf16 = (text) => Buffer.from(text, "utf16le");
 const ENCODINGS = {

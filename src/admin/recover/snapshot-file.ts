@@ -86,7 +86,7 @@ async function* linesOf(source: SnapshotBytes): AsyncGenerator<{ json: Json; cou
   let hasEnded = false;
   let unreadable: number | undefined;
   // Its decoder is an ES module, which Jest cannot load for those who only require the admin functions.
-  const { readLines } = await import("../../lines.js");
+  const { readLines } = await import("../lines.js");
   for await (const lines of readLines(source())) {
     for (const { text, number = 0 } of lines) {
       const line = text.trim();

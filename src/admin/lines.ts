@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { HapaxError } from "./errors.js";
+import { HapaxError } from "../errors.js";
 
 /** In bytes. A line is held whole, and this is half of what a string can hold. */
 const MAX_LINE_BYTES = 256_000_000;
