@@ -25,7 +25,7 @@ const RANDOM_TEXT = "replace(gen_random_uuid()::text, '-', '')";
 export async function snowflakeMigration(name: string, options: SqlOptions = {}): Promise<string> {
   const plan = await planOf(name, options);
   const { stem, layout } = plan;
-  const steps = [lockRecords, checkDefinition, findOwnWorker, checkWitness, passLostWorkers, takeWorker];
+  const steps = [lockRecords, checkDefinition, findOwnWorker, checkWitness, checkDoubt, passLostWorkers, takeWorker];
   const blocks = [...steps, stateFunction, nextFunction, timeFunction, firstAtFunction].map((step) =>
     indent(1, step(plan)),
   );
@@ -83,7 +83,12 @@ SELECT value INTO STRICT space FROM hapax.records WHERE key = ${spaceKey} FOR SH
 INSERT INTO hapax.records (key, value) VALUES (${definitionKey}, ${revised("named", "'definition', wanted")}) ON CONFLICT DO NOTHING;
 is_new := FOUND;
 SELECT value INTO STRICT named FROM hapax.records WHERE key = ${definitionKey} FOR UPDATE;
-${["space", "named"].map((record) => `${refuseNewer(record)}\nIF ${record} -> 'seal' IS NOT NULL THEN\n  ${sealed(plan, record)}\nEND IF;`).join("\n")}`;
+-- A sealed scope is nothing to a snowflake, where a site's share is.
+IF space -> 'format' IS DISTINCT FROM '3' OR space -> 'share' IS NOT NULL THEN
+  ${indent(1, refuseNewer("space"))}
+END IF;
+${refuseNewer("named")}
+${["space", "named"].map((record) => `IF ${record} -> 'seal' IS NOT NULL THEN\n  ${sealed(plan, record)}\nEND IF;`).join("\n")}`;
 }
 
 /** The layout is compiled into the functions, so of the options left out only `workers` can adopt the stored value. */
@@ -168,6 +173,14 @@ function checkWitness(): string {
   ${fail("INVALID_OPTION", "This database is a witness, of ", { sql: "space ->> 'witnessOf'" }, ". Run this in the store.")}
 ELSIF space #> '{witness,required}' IS NOT NULL AND (is_new OR is_wider OR NOT is_held) THEN
   ${fail("INVALID_OPTION", `The store requires its witness, which SQL cannot write to. ${steps}`)}
+END IF;`;
+}
+
+/** A store that has lost writes may show a worker as free, or a name as new, that is not. */
+function checkDoubt(): string {
+  const advice = "Run `hapax doctor`, then `hapax recover` as it says, and then this again.";
+  return `IF space -> 'doubt' IS NOT NULL AND NOT is_held THEN
+  ${fail("STORE_CHANGED", `The store has been restored, failed over or cloned, and may have lost writes. ${advice}`)}
 END IF;`;
 }
 

@@ -196,6 +196,24 @@ describeUnless(postgresMissing(), "the migration", () => {
     expect(workerOf(await db.next())).toBe(0);
   });
 
+  test("in a store in doubt it makes no name and takes no worker, and a function that has one goes on", async () => {
+    const db = await database();
+    await db.migrate();
+    await db.write("space", { name: "s", doubt: { atMs: Date.now() } });
+    await expect(db.migrate("other")).rejects.toThrow(/hapax recover.*STORE_CHANGED/);
+    await expect(db.migrate("app", { function: "b" })).rejects.toThrow(/STORE_CHANGED/);
+    await db.migrate();
+    expect(workerOf(await db.next())).toBe(1023);
+  });
+
+  test("a sealed scope does not stop it", async () => {
+    const db = await database();
+    await db.migrate();
+    await db.write("space", { format: 3, name: "s", hasSealedScopes: true });
+    await db.migrate("other");
+    expect(workerOf(await db.next("other"))).toBe(1023);
+  });
+
   test("refuses a sealed name or store", async () => {
     const db = await database();
     await db.registry().create("snowflake", "app", {});
