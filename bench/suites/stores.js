@@ -15,7 +15,6 @@ export const onlyWhenNamed = true;
 const LANES = 64;
 /** A third of the default `aheadMs`. */
 const RENEWAL_SECONDS = 10 / 3;
-const STRICT = { warmUpMs: 1500, sliceMs: 150, rounds: 21 };
 const OPTIONS = { timeoutMs: 120_000, onEvent() {} };
 
 async function issuing(store, kind) {
@@ -28,17 +27,6 @@ async function issuing(store, kind) {
 export const cases = {
   engine: async ({ url, kind }) => issuing(await storeFromUrl(url), kind),
   "memory store": ({ kind }) => issuing(memoryStore(), kind),
-  async strict({ url }) {
-    const hapax = createHapax({ store: await storeFromUrl(url) });
-    const { next } = hapax.sequence("one-at-a-time", { order: "strict" });
-    return { run: () => next(), teardown: () => hapax.close() };
-  },
-  async "UPDATE ... RETURNING"({ url }) {
-    const pool = new (await import("pg")).default.Pool({ connectionString: url });
-    await pool.query("CREATE TABLE counts (name text PRIMARY KEY, n bigint); INSERT INTO counts VALUES ('a', 0)");
-    const run = () => pool.query("UPDATE counts SET n = n + 1 WHERE name = $1 RETURNING n", ["a"]);
-    return { run, teardown: () => pool.end() };
-  },
 };
 
 /** For each engine: why it cannot run, if so, and how to start it. */
@@ -141,10 +129,6 @@ export default async function (bench) {
       for (const kind of ["snowflake", "sequence"]) {
         const work = `${name}: ${kind} next()`;
         await bench.compare({ work, ours: "engine", peers: { "memory store": 0.9 }, args: { url, kind } });
-      }
-      if (name === "PostgreSQL") {
-        const work = `${name}: strict order, one call at a time`;
-        await bench.compare({ work, ours: "strict", peers: { "UPDATE ... RETURNING": 0.7 }, args: { url }, ...STRICT });
       }
       const report = (work, figure, unit, goal) => bench.report({ work: `${name}: ${work}`, figure, unit, ...goal });
       await measureStores(report, stores, bench.quick ? 200 : 900);

@@ -5,7 +5,7 @@
  * decimal digits and TOKEN is of `0-9a-z`. Its revision rises by one.
  */
 export interface Advance {
-  /** `{"format":1,"revision":` and `"}`, or their like. They have no single quote and no backslash. */
+  /** `{"format":1,"revision":` and `"}`, or their like: ASCII with no single quote or backslash. A tail starts with `"`. */
   readonly head: string;
   readonly tail: string;
   /** The new token. */
@@ -15,13 +15,33 @@ export interface Advance {
   readonly limit: bigint;
 }
 
+/** The two numbers of a record that has the shape. */
+export interface Position {
+  readonly revision: bigint;
+  readonly next: bigint;
+}
+
 /** What a store must write for an advance, or undefined if the record does not match. */
-export function advanced(value: string | undefined, { head, tail, token, by, limit }: Advance): string | undefined {
+export function advanced(value: string | undefined, advance: Advance): string | undefined {
+  const from = positionIn(value, advance);
+  return from && from.next + advance.by <= advance.limit ? advancedFrom(from, advance) : undefined;
+}
+
+export function positionIn(value: string | undefined, { head, tail }: Advance): Position | undefined {
   if (!value?.startsWith(head) || !value.endsWith(tail)) return undefined;
   const [, revision, next] =
     /^(\d+),"token":"[0-9a-z]*","next":"(\d+)$/.exec(value.slice(head.length, -tail.length)) ?? [];
-  if (revision === undefined || next === undefined || BigInt(next) + by > limit) return undefined;
-  return `${head}${Number(revision) + 1},"token":"${token}","next":"${BigInt(next) + by}${tail}`;
+  return revision && next ? { revision: BigInt(revision), next: BigInt(next) } : undefined;
+}
+
+export function advancedFrom({ revision, next }: Position, { head, tail, token, by }: Advance): string {
+  return `${head}${revision + 1n},"token":"${token}","next":"${next + by}${tail}`;
+}
+
+/** The shape as a regular expression without anchors, in the syntax that SQL engines share. */
+export function shapePattern({ head, tail }: Advance, digits: string): string {
+  const literal = (text: string): string => text.replace(/[$()*+.?[\]^{|}]/g, "\\$&");
+  return `${literal(head)}${digits},"token":"[0-9a-z]*","next":"${digits}${literal(tail)}`;
 }
 
 /** The ends of a count's record as `encodeRecord` writes it. */

@@ -2,6 +2,7 @@ import type { ConnectionOptions } from "mysql2";
 import { checkOptionNames } from "../options.js";
 import type { Store } from "../records/store.js";
 import { show } from "../text.js";
+import { Advancer } from "./mysql/advance.js";
 import { MysqlIdentity, mayFailOver } from "./mysql/identity.js";
 import { mysqlServer, NOT_FOUND } from "./mysql/server.js";
 import { bytes, errorNumber, quote, type Session } from "./mysql/session.js";
@@ -49,6 +50,7 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
   const isKey = (key: string): string => `record_key = ${bytes(ownPrefix + key)}`;
   const location = locationOf(`${target.location}/${table.schema}, table ${table.name}`, ownPrefix);
   const identity = new MysqlIdentity(table);
+  const advancer = new Advancer(table.sql);
   let hasSeenTable = false;
 
   async function checkColumns(session: Session): Promise<void> {
@@ -86,6 +88,18 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
   }
   const select = (sql: string, signal: AbortSignal): Promise<string[][]> =>
     primary.use(signal, (session) => session.select(sql)).catch(explain) as Promise<string[][]>;
+  /** Gives undefined after a lost race. */
+  const write = <Result>(
+    signal: AbortSignal,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result | undefined> =>
+    primary
+      .use(signal, (session) =>
+        work(session).catch((error) =>
+          LOST_RACE.includes(errorNumber(error) ?? 0) ? undefined : Promise.reject(error),
+        ),
+      )
+      .catch(explain);
 
   return {
     location,
@@ -97,21 +111,16 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
       return (await select(`SELECT record_value FROM ${table.sql} WHERE ${isKey(key)}`, signal))[0]?.[0];
     },
 
-    swap(key, expected, next, signal) {
+    async swap(key, expected, next, signal) {
       // Not an upsert, which reports a row as affected even when it changed nothing.
       const sql =
         expected === undefined
           ? `INSERT INTO ${table.sql} (record_key, record_value) VALUES (${bytes(ownPrefix + key)}, ${bytes(next)})`
           : `UPDATE ${table.sql} SET record_value = ${bytes(next)} WHERE ${isKey(key)} AND record_value = ${bytes(expected)}`;
-      return primary
-        .use(signal, (session) =>
-          session.run(sql).then(
-            ({ rows }) => rows === 1,
-            (error) => (LOST_RACE.includes(errorNumber(error) ?? 0) ? false : Promise.reject(error)),
-          ),
-        )
-        .catch(explain);
+      return (await write(signal, (session) => session.run(sql)))?.rows === 1;
     },
+
+    advance: (key, advance, signal) => write(signal, (session) => advancer.advance(session, isKey(key), advance)),
 
     async *list(prefix, signal) {
       const start = bytes(ownPrefix + prefix);

@@ -18,6 +18,18 @@ if redis.call("HGET", KEYS[1], ARGV[1]) ~= (ARGV[3] or false) then return 0 end
 redis.call("HSET", KEYS[1], ARGV[1], ARGV[2])
 return 1`;
 
+/** Lua's numbers are doubles, so larger ones are left to a swap. */
+const LARGEST = BigInt(Number.MAX_SAFE_INTEGER);
+const ADVANCE = `
+local key, head, tail, token, by, highest = unpack(ARGV)
+local value = redis.call("HGET", KEYS[1], key)
+if not value or value:sub(1, #head) ~= head or value:sub(-#tail) ~= tail then return false end
+local revision, from = value:sub(#head + 1, -#tail - 1):match('^(%d+),"token":"[0-9a-z]*","next":"(%d+)$')
+if not revision or tonumber(revision) >= ${LARGEST} or tonumber(from) > tonumber(highest) then return false end
+value = string.format('%s%.0f,"token":"%s","next":"%.0f%s', head, revision + 1, token, from + by, tail)
+redis.call("HSET", KEYS[1], key, value)
+return value`;
+
 /**
  * A store on Redis or Valkey, through the package `redis`. The server needs `appendonly yes` and `appendfsync always`.
  *
@@ -49,6 +61,12 @@ export function redisStore(server: string | RedisDriverOptions, options: RedisSt
     async swap(key, expected, next, signal) {
       const values = expected === undefined ? [next] : [next, expected];
       return (await primary.use(signal, (send) => send("EVAL", SWAP, "1", hash, key, ...values))) === 1;
+    },
+
+    async advance(key, { head, tail, token, by, limit }, signal) {
+      const words = [key, head, tail, token, String(by), String((limit < LARGEST ? limit : LARGEST) - by)];
+      const value = await primary.use(signal, (send) => send("EVAL", ADVANCE, "1", hash, ...words));
+      return (value as string | null) ?? undefined;
     },
 
     async *list(prefix, signal) {

@@ -1,4 +1,5 @@
 import type { Store } from "../records/store.js";
+import { ADVANCE_CHECKS } from "./conformance/advances.js";
 import { FAULT_CHECKS, type Faults } from "./conformance/faults.js";
 import { RECORD_CHECKS } from "./conformance/records.js";
 import { deadline, type Trial } from "./conformance/trial.js";
@@ -26,7 +27,7 @@ export interface ConformanceCheck {
  * for (const { name, run } of storeConformance({ createStore: () => myStore(url) })) test(name, run);
  */
 export function storeConformance(target: ConformanceTarget): ConformanceCheck[] {
-  const checks = Object.entries(RECORD_CHECKS);
+  const checks = Object.entries({ ...RECORD_CHECKS, ...ADVANCE_CHECKS });
   const { faults } = target;
   if (faults) {
     for (const [name, check] of Object.entries(FAULT_CHECKS)) {

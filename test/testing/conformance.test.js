@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { advanced } from "../../src/records/advance.js";
 import { storeConformance } from "../../src/testing/conformance.js";
 import { memoryStore } from "../../src/testing/memory-store.js";
 
@@ -17,6 +18,7 @@ function remoteMemory() {
     ...store,
     read: (key, signal) => send(signal, () => store.read(key, signal)),
     swap: (key, expected, next, signal) => send(signal, () => store.swap(key, expected, next, signal)),
+    advance: (key, advance, signal) => send(signal, () => store.advance(key, advance, signal)),
     open: (signal) => send(signal, () => store.open(signal)),
     async *list(prefix, signal) {
       yield* await send(signal, () => store.list(prefix, signal));
@@ -77,6 +79,21 @@ function infersGrants(store) {
   };
 }
 
+/** Reads, and then writes what `change` makes of that over whatever is there. */
+const advanceBy = (change) => (store) => ({
+  async advance(key, advance, signal) {
+    const next = change(await store.read(key, signal), advance);
+    while (next && !(await store.swap(key, await store.read(key, signal), next, signal)));
+    return next;
+  },
+});
+
+const rounded = (value, advance) => advanced(value, advance)?.replace(/\d{16,}/, (digits) => BigInt(Number(digits)));
+
+const afterLostReply = (recover) => (store) => ({
+  advance: (...call) => store.advance(...call).catch(() => recover(store, ...call)),
+});
+
 const ignoresSignal = (store) => ({ read: (key) => store.read(key, new AbortController().signal) });
 
 test.concurrent.for([
@@ -98,6 +115,22 @@ test.concurrent.for([
   ["ignores the signal", "aborted signal", ignoresSignal],
   ["ignores the signal", "silent connection", ignoresSignal],
   ["infers a grant from a read", "reply is lost", infersGrants],
+  ["never advances", "up to its limit", () => ({ advance: async () => undefined })],
+  [
+    "ignores the limit",
+    "up to its limit",
+    advanceBy((value, advance) => advanced(value, { ...advance, limit: 9999n })),
+  ],
+  [
+    "advances any format",
+    "other shape",
+    advanceBy((value, advance) => advanced(value?.replace(":2,", ":1,"), advance)),
+  ],
+  ["advances in doubles", "big numbers", advanceBy(rounded)],
+  ["advances in two steps", "racing advances", advanceBy(advanced)],
+  ["sends an advance again", "no reply", afterLostReply((store, ...call) => store.advance(...call))],
+  ["reads an advance back", "no reply", afterLostReply((store, key, _, signal) => store.read(key, signal))],
+  ["calls a lost advance declined", "no reply", afterLostReply(() => undefined)],
 ])("a store that %s fails the check of: %s", async ([, checkName, breakIt]) => {
   const { store, faults } = remoteMemory();
   const broken = { ...store, ...breakIt(store) };

@@ -1,5 +1,7 @@
+import { advanced } from "../../records/advance.js";
 import type { Store } from "../../records/store.js";
 import { messageOf } from "../../text.js";
+import { BY_ONE, countAt } from "./advances.js";
 import { create, deadline, ensure, ensureEqual, listed, outcomeWithin, type Trial } from "./trial.js";
 
 /** Control of the network between the stores and their server, as a TCP proxy has it. */
@@ -46,12 +48,31 @@ export const FAULT_CHECKS: Record<string, (trial: Trial, faults: Faults) => Prom
     ensure(false, "Every applied swap returned true, though replies were lost. Never infer a grant from a read.");
   },
 
+  async "an advance that gets no reply rejects, and is not sent again"({ store, key }, faults): Promise<void> {
+    if (!store.advance) return;
+    let value: string | undefined = countAt(1n);
+    await create(store, key, value);
+    for (let attempt = 0; attempt < 3 * ROUND_TRIPS; attempt++) {
+      const advance = { ...BY_ONE, token: `t${attempt}` };
+      await faults.loseReply(attempt % ROUND_TRIPS);
+      const answer = await store.advance(key, advance, AbortSignal.timeout(3000)).catch(() => null);
+      await faults.heal();
+      const found = await readOnceRecovered(store, key);
+      if (answer !== null) ensureEqual("Reading after an advance that answered", found, answer ?? value);
+      if (found !== value) ensureEqual("Reading after one advance", found, advanced(value, advance));
+      if (found !== value && answer === null) return;
+      value = found;
+    }
+    ensure(false, "Every applied advance gave a value, though replies were lost. Never infer a grant from a read.");
+  },
+
   async "on a silent connection a call ends with its signal, and the store recovers"(trial, faults): Promise<void> {
     const { store, root, key } = trial;
     await create(store, key, "1");
     const calls: Record<string, (signal: AbortSignal) => Promise<unknown>> = {
       read: (signal) => store.read(key, signal),
       swap: (signal) => store.swap(`${key}/other`, undefined, "1", signal),
+      ...(store.advance && { advance: async (signal) => store.advance?.(key, BY_ONE, signal) }),
       list: (signal) => listed(store, root, signal),
       open: (signal) => store.close().then(() => store.open(signal)),
     };

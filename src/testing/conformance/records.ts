@@ -1,5 +1,16 @@
 import type { Store } from "../../records/store.js";
-import { create, deadline, ensure, ensureEqual, listed, outcomeWithin, type Trial } from "./trial.js";
+import { BY_ONE } from "./advances.js";
+import {
+  create,
+  deadline,
+  ensure,
+  ensureEqual,
+  listed,
+  openWriters,
+  outcomeWithin,
+  type Trial,
+  WRITERS,
+} from "./trial.js";
 
 /** Each is mistaken for another, or for syntax, by some collation, pattern language, path or URL. */
 const AWKWARD_NAMES = [
@@ -9,16 +20,11 @@ const AWKWARD_NAMES = [
   ...["\u{1f600}", "\u{1f601}", "a\u{10ffff}", "a\u{10ffff}b"],
 ];
 const LONG_LIST = 1100;
-const WRITERS = 6;
 
 async function createAwkward(store: Store, root: string): Promise<[string, string][]> {
   const records = AWKWARD_NAMES.map((name, index): [string, string] => [root + name, `${index}`]);
   for (const [key, value] of records) await create(store, key, value);
   return records.sort();
-}
-
-function openWriters({ openStore }: Trial): Promise<Store[]> {
-  return Promise.all(Array.from({ length: WRITERS }, openStore));
 }
 
 export const RECORD_CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
@@ -135,6 +141,7 @@ export const RECORD_CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
     const calls = {
       read: () => store.read(key, aborted),
       swap: () => store.swap(key, undefined, "1", aborted),
+      ...(store.advance && { advance: async () => store.advance?.(key, BY_ONE, aborted) }),
       list: () => listed(store, root, aborted),
       now: () => store.now(aborted),
       open: () => store.open(aborted),

@@ -11,6 +11,12 @@ export interface Trial {
   key: string;
 }
 
+export const WRITERS = 6;
+
+export function openWriters({ openStore }: Trial): Promise<Store[]> {
+  return Promise.all(Array.from({ length: WRITERS }, openStore));
+}
+
 /** Only a store that hangs meets this deadline, even on a busy machine. */
 export function deadline(): AbortSignal {
   return AbortSignal.timeout(30_000);
