@@ -19,7 +19,8 @@ export type {
 } from "./issuing/index.js";
 export { createHapax, type Hapax, type LocalSnowflakeOptions, localSnowflake } from "./issuing/index.js";
 export type { ParsedSerial } from "./patterns/template.js";
+export { type Advance, advanced } from "./records/advance.js";
 export type { Block } from "./records/block.js";
 export type { Counter } from "./records/counter.js";
-export type { Finding, Store } from "./records/store.js";
+export type { AcceptedChanges, Finding, Identity, Store } from "./records/store.js";
 export { stripes } from "./records/stripes.js";

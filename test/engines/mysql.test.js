@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { mysqlStore } from "../../src/stores/mysql.js";
 import { closing, everythingIn, failureOf, namesOf, refusal, settingsOf, soon } from "../support/calls.js";
-import { describeUnless, testConformance } from "../support/conformance.js";
+import { describeUnless, expectAdvances, testConformance } from "../support/conformance.js";
 import { runScript } from "../support/script.js";
 import { HOST, waitFor } from "../support/servers/base.js";
 import { makeCertificates } from "../support/servers/certificates.js";
@@ -84,6 +84,7 @@ for (const engine of MYSQL_ENGINES) {
         const findings = await store.open(soon());
         expect(await store.swap("k", undefined, "1", soon())).toBe(true);
         expect(await store.swap("k", "1", "2", soon())).toBe(true);
+        for (const next of [1n, 2n ** 31n - 2n, 2n ** 62n + 1n]) await expectAdvances(store, next);
         // MySQL shows its replicas only to a user with one more right.
         expect(settingsOf(findings)).toEqual(isMariadb ? [] : ["replication"]);
         for (const { fix } of findings) await server.query(`${/GRANT.* TO/.exec(fix)} ids@'127.0.0.%'`);

@@ -16,7 +16,7 @@ import {
   soon,
 } from "../support/calls.js";
 import { temporaryFolder } from "../support/command.js";
-import { describeUnless, testConformance } from "../support/conformance.js";
+import { describeUnless, expectAdvances, testConformance } from "../support/conformance.js";
 import { startProxy } from "../support/proxy.js";
 import { runScript } from "../support/script.js";
 import { freePort, HOST, waitFor } from "../support/servers/base.js";
@@ -68,6 +68,7 @@ for (const engine of REDIS_ENGINES) {
         expect(await store.swap("k", undefined, "1", soon())).toBe(true);
         expect(await store.read("k", soon())).toBe("1");
         expect((await store.list("", soon())[Symbol.asyncIterator]().next()).value).toEqual(["k", "1"]);
+        await expectAdvances(store, 1n);
         expect(await store.now(soon())).toBeGreaterThan(0);
       });
 

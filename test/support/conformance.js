@@ -1,5 +1,8 @@
-import { afterAll, beforeAll, describe, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { advanced } from "../../src/records/advance.js";
+import { BY_ONE, countAt } from "../../src/testing/conformance/advances.js";
 import { storeConformance } from "../../src/testing/conformance.js";
+import { soon } from "./calls.js";
 import { startProxy } from "./proxy.js";
 
 /** Like `describe`, but if there is a reason to skip (see `skipReason`), one skipped test shows it instead. */
@@ -27,4 +30,14 @@ export function testConformance(name, { server, createStore }) {
     for (const check of storeConformance({ createStore: () => createStore(proxy), faults }))
       test(check.name, check.run);
   });
+}
+
+/** The suite lets a store decline. This one must not, from `next` on. */
+export async function expectAdvances(store, next) {
+  let value = countAt(next);
+  await store.swap(`count/${next}`, undefined, value, soon());
+  for (let step = 0; step < 4; step++) {
+    value = advanced(value, BY_ONE);
+    expect(await store.advance(`count/${next}`, BY_ONE, soon())).toBe(value);
+  }
 }

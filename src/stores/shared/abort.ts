@@ -4,6 +4,6 @@ export function untilAborted<Result>(signal: AbortSignal, work: Promise<Result>)
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();
     else signal.addEventListener("abort", abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    work.then(resolve, reject).then(() => signal.removeEventListener("abort", abort));
   });
 }
