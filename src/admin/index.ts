@@ -9,6 +9,7 @@ import {
   type ScopeCount,
 } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
+import type { Records } from "../records/records.js";
 import type { Store } from "../records/store.js";
 import { type AcceptOptions, type AcceptResult, accept } from "./accept.js";
 import { type CreateOptions, type CreateResult, create } from "./create.js";
@@ -20,6 +21,7 @@ import { type RaiseResult, raise } from "./raise.js";
 import { type RecoverOptions, type RecoverResult, recover } from "./recover.js";
 import { type RetireResult, retire, unretire } from "./retire.js";
 import { type SnapshotOptions, snapshot } from "./snapshot.js";
+import { type SplitOptions, type SplitResult, split } from "./split.js";
 import { counts, type StatusOptions, type StatusResult, status } from "./status.js";
 import { type RemoveOptions, type RemoveResult, removeWitness, type SyncResult, syncWitness } from "./witness.js";
 
@@ -36,6 +38,7 @@ export type {
   RecoverResult,
   RetireResult,
   ScopeCount,
+  SplitResult,
   StatusResult,
   SyncResult,
 };
@@ -103,6 +106,11 @@ export interface Admin extends AsyncDisposable {
    * @example await admin.move({ to: await storeFromUrl("postgres://app@db.example.com/shop"), apply: true });
    */
   move(options: { to: Store; apply?: boolean } & Progress): Promise<MoveResult>;
+  /**
+   * Plans how to give empty stores equal shares of this one's IDs, and with `apply` does so for good. It closes them.
+   * @example await admin.split({ to: [await storeFromUrl("postgres://app@us.example.com/shop")], apply: true });
+   */
+  split(options: { to: readonly Store[] } & SplitOptions): Promise<SplitResult>;
   /** Makes the witness required, and copies every record that one of the two stores lacks. */
   syncWitness(options?: Progress): Promise<SyncResult>;
   /** Lets processes do without the witness, which must be in reach unless it is `lost`. */
@@ -141,6 +149,10 @@ export function createAdmin(options: AdminOptions): Admin {
       const target = new Registry({ store: given.to, onEvent: options.onEvent, timeoutMs: options.timeoutMs });
       return move(records, target.records, given).finally(() => target.close());
     },
+    async split(given) {
+      checkRunOptions("split()", given, ["apply"], ["to", "scopes"]);
+      return withOthers("to", given.to, options, (targets) => split(records, targets, given));
+    },
     async syncWitness(given = {}) {
       checkRunOptions("syncWitness()", given, []);
       return syncWitness(records, given.onProgress);
@@ -152,6 +164,17 @@ export function createAdmin(options: AdminOptions): Admin {
     close,
     [(Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose")) as typeof Symbol.asyncDispose]: close,
   };
+}
+
+async function withOthers<Result>(
+  option: string,
+  stores: readonly Store[],
+  { onEvent, timeoutMs }: AdminOptions,
+  job: (others: Records[]) => Promise<Result>,
+): Promise<Result> {
+  if (!Array.isArray(stores)) throw invalidOption(`\`${option}\``, stores, "give a list of stores.");
+  const others = stores.map((store) => new Registry({ store, onEvent, timeoutMs }));
+  return job(others.map(({ records }) => records)).finally(() => Promise.all(others.map((other) => other.close())));
 }
 
 function checkRunOptions(what: string, given: Progress, switches: string[], others: string[] = []): void {

@@ -19,6 +19,7 @@ const COMMANDS = [
   "recover",
   "witness",
   "move",
+  "split",
   "retire",
   "backfill",
   "plan",

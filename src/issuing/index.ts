@@ -7,6 +7,7 @@ export type { CodeOptions } from "./kinds/code/definition.js";
 export type { Code } from "./kinds/code/issuer.js";
 export { MAX_VALUE, type NumberAs, numberForm } from "./kinds/counting/common.js";
 export { Count } from "./kinds/counting/count.js";
+export { decodeScope } from "./kinds/counting/scopes.js";
 export { definitionRows } from "./kinds/describe.js";
 export type {
   Batch,
@@ -31,6 +32,7 @@ export type { Snowflake, SnowflakeOptions } from "./kinds/snowflake/generator.js
 export type { SnowflakeIssuer } from "./kinds/snowflake/issuer.js";
 export { checkLifetime } from "./kinds/snowflake/lifetime.js";
 export { type LocalSnowflakeOptions, localSnowflake, rewindLocalSnowflakes } from "./kinds/snowflake/local.js";
+export { ownWorkers } from "./kinds/snowflake/workers.js";
 export type { VersionsOptions } from "./kinds/versions/definition.js";
 export type { Versions } from "./kinds/versions/issuer.js";
 export { type AnyIssuer, type GeneratorStatus, type HapaxOptions, Registry, statusOf } from "./registry.js";

@@ -12,7 +12,7 @@ export type Parse<Data> = (json: Json) => Data;
 
 /** Why nothing more is granted from a record. Only the operation that set a seal lifts it. */
 export interface Seal {
-  readonly cause: "retire" | "replace" | "move" | "arrival" | "clone" | "retire-scope" | "move-scope";
+  readonly cause: "retire" | "replace" | "move" | "arrival" | "clone" | "split" | "retire-scope" | "move-scope";
   /** Of the seal of one scope: the scope, as calls give it. */
   readonly scope?: string;
   /** Of a move: where to. Of an arrival: where from. */
@@ -146,6 +146,7 @@ export function sealedError(name: string | undefined, { cause, location = "anoth
       "has a new key in this clone. Restart the process, or run `hapax recover --accept --clone` if that was cut short.",
     move: `has moved to ${printable(location)}. Use that store.`,
     arrival: `is still being moved here from ${printable(location)}. If that was cut short, run \`hapax move\` again.`,
+    split: `is still getting its share from ${printable(location)}. If that was cut short, run \`hapax split\` again.`,
   };
   const reason = Object.hasOwn(reasons, cause)
     ? reasons[cause]

@@ -7,12 +7,32 @@ export interface Share {
   readonly modulus: number;
   /** `whole`: one site serves each tenant, so scoped counts are not divided. */
   readonly scopes?: "whole" | "divided" | undefined;
+  /** The name that the first store had in `space` when it was split. */
+  readonly family?: string | undefined;
+  /** This site and the others, as they were at the last split that it took part in. */
+  readonly sites?: readonly Site[] | undefined;
+}
+
+/** No two sites of a family ever have one residue. */
+export interface Site {
+  readonly residue: number;
+  readonly modulus: number;
+  readonly location?: string | undefined;
+  /** Its name in `space`, and the residue of the site that gave it its share. The first store has neither. */
+  readonly space?: string | undefined;
+  readonly from?: number | undefined;
 }
 
 export const MAX_MODULUS = 256;
+/** How the label of a worker starts that a database holds for good. It goes on after a split, whatever its residue. */
+export const HELD_BY_DATABASE = "the database: ";
 
 export function narrowest(...shares: (Share | undefined)[]): Share | undefined {
   return shares.reduce((best, share) => ((share?.modulus ?? 0) >= (best?.modulus ?? 1) ? share : best));
+}
+
+export function describeShare({ residue, modulus }: Share): string {
+  return `${residue} of ${modulus}`;
 }
 
 /** The share that the counts of a scope keep to, or with no scope those of a name. */
