@@ -15,19 +15,21 @@ async function count(loss, role) {
 }
 
 export default async function (bench) {
-  const lines = [["Duplicates", "No witness", "With a witness", "When it is the witness", "Failed calls"]];
+  const lines = [
+    ["Duplicates", "No witness", "With a witness", "When it is the witness", "Failed calls with a witness"],
+  ];
   const faults = [];
   for (const [title, loss] of Object.entries(LOSSES)) {
     const cells = [];
     let failed = 0;
     const runs = await Promise.all(Object.keys(ROLES).map((role) => count(loss, role)));
     for (const { role, duplicates, issued, races } of runs) {
-      if (duplicates > 0 !== (role === "alone")) faults.push(`${title} (${role}): ${duplicates}`);
+      if (duplicates > 0 && role !== "alone") faults.push(`${title} (${role}): ${duplicates}`);
       cells.push(`${formatCount(duplicates)} of ${formatCount(issued)}`);
-      failed += races.flatMap(({ racers }) => racers.flatMap(({ failures }) => failures)).length;
+      if (role !== "alone") failed += races.flatMap(({ racers }) => racers.flatMap(({ failures }) => failures)).length;
     }
     lines.push([title, ...cells, formatCount(failed)]);
   }
   bench.table(lines);
-  if (faults.length > 0) throw new Error(`IDs must repeat without a witness, and never with one. ${faults.join("; ")}`);
+  if (faults.length > 0) throw new Error(`IDs must never repeat with a witness. ${faults.join("; ")}`);
 }

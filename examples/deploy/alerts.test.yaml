@@ -79,12 +79,15 @@ tests:
       - { series: 'hapax_store_up{instance="a", role="witness"}', values: 0x3 }
       - { series: 'hapax_store_changed{instance="a"}', values: 0x3 }
       - { series: 'hapax_store_changed{instance="b"}', values: 1x3 }
+      - { series: 'hapax_witness_at_risk{instance="a"}', values: 1x3 }
+      - { series: 'hapax_witness_at_risk{instance="b"}', values: 0x3 }
     promql_expr_test:
       - expr: *firing
         eval_time: 3m
         exp_samples:
           - { labels: '{alertname="HapaxStoreDown", instance="a", role="witness"}', value: 1 }
           - { labels: '{alertname="HapaxStoreChanged", instance="b"}', value: 1 }
+          - { labels: '{alertname="HapaxWitnessAtRisk", instance="a"}', value: 1 }
 
   - name: a sequence and a layout near their ends
     interval: 1m

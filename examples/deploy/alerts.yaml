@@ -53,7 +53,14 @@ groups:
         expr: hapax_store_changed == 1
         labels: { severity: critical }
         annotations:
-          summary: "The store was restored from a backup, failed over or cloned, so IDs could repeat. Run hapax doctor."
+          summary: "Counts have stopped, since the store may have lost writes. Run hapax doctor."
+
+      - alert: HapaxWitnessAtRisk
+        expr: hapax_witness_at_risk == 1
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: "The store and its witness cannot make up for each other. Run hapax doctor."
 
       - alert: HapaxClockSkew
         expr: >-

@@ -36,6 +36,7 @@ test("a snapshot that PowerShell saved rebuilds a lost file, and status takes a 
 test.each([
   [[], "Give --margin N"],
   [["--accept", "--margin", "5"], "--margin does not apply to --accept"],
+  [["--accept", "--next", "2"], "such as 30m or 2h"],
   [["--accept", "orders"], "Give no names"],
   [["--margin", "5", "--clone"], "--clone does not apply"],
 ])("recover %j is refused", async (flags, message) => {

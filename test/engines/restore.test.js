@@ -1,9 +1,11 @@
 // A database is dropped, made again and restored with its engine's own tools, beside running processes.
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { createAdmin } from "../../src/admin/index.js";
 import { createHapax } from "../../src/index.js";
 import { storeFromUrl } from "../../src/stores/from-url.js";
 import { closing, expectDistinct, failureOf, refusal, soon } from "../support/calls.js";
 import { describeUnless } from "../support/conformance.js";
+import { startProxy } from "../support/proxy.js";
 import { startRace } from "../support/race.js";
 import { HOST, waitFor } from "../support/servers/base.js";
 import { mongodbMissing, startMongodb } from "../support/servers/mongodb.js";
@@ -12,6 +14,7 @@ import { postgresMissing, query, startPostgres } from "../support/servers/postgr
 import { tool, toolMissing } from "../support/servers/tools.js";
 
 const WAITING = refusal("STORE_UNAVAILABLE", "restore may be under way");
+const KEPT = JSON.stringify({ format: 1, revision: 1 });
 
 /** `dump` gives the steps that drop and restore the database `shop`. Each fails if its tool meets any conflict. */
 const ENGINES = [
@@ -86,10 +89,13 @@ for (const engine of ENGINES) {
     const start = async (store) =>
       closing(createHapax({ store: store ?? (await storeFromUrl(place.url)), timeoutMs: 60_000, onEvent() {} }));
 
+    const operate = async (url = place.url) =>
+      closing(createAdmin({ store: await storeFromUrl(url), timeoutMs: 60_000, onEvent() {} }));
+
     test("an open store makes nothing again, on any call or connection, and goes on afterwards", async () => {
       const store = closing(await storeFromUrl(place.url));
       await store.open(soon());
-      await store.swap("kept", undefined, "1", soon());
+      await store.swap("kept", undefined, KEPT, soon());
       const [drop, ...restore] = await engine.dump(place);
       await drop();
       try {
@@ -102,7 +108,7 @@ for (const engine of ENGINES) {
       } finally {
         for (const step of restore) await step();
       }
-      expect(await store.read("kept", soon())).toBe("1");
+      expect(await store.read("kept", soon())).toBe(KEPT);
     });
 
     test("beside an idle snowflake and busy processes it succeeds, and no ID repeats", async () => {
@@ -117,7 +123,7 @@ for (const engine of ENGINES) {
       const busy = { url: place.busyUrl ?? place.url, snowflake: { aheadMs: 1000 } };
       const race = await startRace({ onTestFinished, processes: 2, ...busy });
 
-      // A dump that lacks their last reservations would need `hapax raise`.
+      // A dump that lacks their last reservations would need a margin.
       for (const racer of race.racers) racer.pause();
       const [drop, ...restore] = await engine.dump(place);
       await drop();
@@ -128,12 +134,53 @@ for (const engine of ENGINES) {
         await step();
       }
 
+      const admin = await operate();
+      await admin.accept().catch(() => admin.accept());
       expect(Number(await (await start()).sequence("orders").next())).toBeGreaterThan(5000);
       race.add();
       await race.progress();
       const { failures } = await race.finish();
-      for (const failure of Object.values(failures).flat()) expect(failure).toMatch(/^STORE_UNAVAILABLE/);
+      for (const failure of Object.values(failures).flat()) expect(failure).toMatch(/^STORE_(UNAVAILABLE|CHANGED)/);
       expectDistinct([...before, ...(await idle.take(100))]);
     }, 120_000);
+
+    test("one that loses writes stops a running count and a new one, until it is recovered", async () => {
+      const running = (await start()).code("cards", { length: 8 });
+      const strict = (await start()).sequence("strict", { order: "strict" });
+      const issued = [await running.next(), await strict.next()];
+      const steps = await engine.dump(place);
+      issued.push(await strict.next(), await (await start()).code("cards").next());
+      for (const step of steps) await step();
+      const later = (await start()).code("cards");
+      for (const { next } of [strict, later]) expect(await failureOf(next())).toMatchObject({ code: "STORE_CHANGED" });
+      await (await operate()).recover({ margin: 10_000, apply: true });
+      expectDistinct([...issued, await strict.next(), await later.next(), await running.next()]);
+    }, 120_000);
+
+    if (engine.name !== "PostgreSQL") return;
+
+    test("a raise and a retirement from 30 ms away land on a busy count", async () => {
+      const proxy = await startProxy(place.server.port, { delayMs: 30 });
+      onTestFinished(() => proxy.stop());
+      const admin = await operate(place.url.replace(`:${place.server.port}`, `:${proxy.port}`));
+      const busy = (await start()).sequence("busy", { scoped: true });
+      let last = await busy.next({ scope: "a" });
+      const ended = failureOf(
+        (async () => {
+          for (;;) last = await busy.next({ scope: "a" });
+        })(),
+      );
+      await admin.raise("busy", { to: 1e9, scope: "a" });
+      await admin.retire("busy");
+      expect([(await ended).code, Number(last) >= 1e9]).toEqual(["SEALED", true]);
+    });
+
+    test("a table that is emptied between two instances is a new store", async () => {
+      for (let round = 0; round < 2; round++) {
+        await query(place.url, "TRUNCATE hapax.records");
+        const hapax = await start();
+        expect(await hapax.sequence("orders").next().finally(hapax.close)).toBe("1");
+      }
+    });
   });
 }

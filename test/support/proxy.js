@@ -4,9 +4,9 @@ import { HOST } from "./servers/base.js";
 
 /**
  * A TCP proxy to a port on loopback. It has the `Faults` of the conformance suite, `cut()`, which closes every
- * connection, `connections()`, which counts those that are open, and `stop()`.
+ * connection, `connections()`, which counts those that are open, and `stop()`. `delayMs` holds each request back.
  */
-export async function startProxy(targetPort) {
+export async function startProxy(targetPort, { delayMs } = {}) {
   const links = new Set();
   let isSilent = false;
   let repliesToSkip = Number.POSITIVE_INFINITY;
@@ -25,7 +25,8 @@ export async function startProxy(targetPort) {
     client.on("data", (bytes) => {
       if (link.isSilent) return;
       link.awaitsReply = true;
-      server.write(bytes);
+      if (delayMs) setTimeout(() => server.write(bytes), delayMs);
+      else server.write(bytes);
     });
     server.on("data", (bytes) => {
       if (link.isSilent) return;

@@ -1,6 +1,9 @@
 // Real servers that lose acknowledged writes while processes issue from them. The tests and the benchmark share these.
+import { execFile } from "node:child_process";
 import { readdirSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
+import { commandIn } from "../command-path.js";
 import { startRace } from "../race.js";
 import { waitFor } from "./base.js";
 import { hostsOf } from "./cluster.js";
@@ -78,7 +81,8 @@ export const ROLES = {
 
 /**
  * A fleet issues all through the loss, and gains a process before it and one after. A job, with names of its own, runs
- * before the mark, after the mark and after the loss: no process is left that remembers its numbers.
+ * before the mark, after the mark and after the loss: no process is left that remembers its numbers. With no
+ * witness the counts stop, and the store is recovered under the running processes.
  *
  * It gives how many IDs were `issued`, how many of them came `afterwards`, the `duplicates`, and the two `races`.
  * `defer` takes what is to be cleaned up.
@@ -91,10 +95,22 @@ export async function undergoLoss({ start, startPartner }, role, defer) {
   }
   const [{ url, mark }, partner] = await Promise.all([start(keep), role === "alone" || keep(startPartner())]);
   const options = { onTestFinished: defer, ...ROLES[role](url, partner.url) };
+  const flags = ["--store", options.url, ...(options.witness ? ["--witness", options.witness] : [])];
+  const command = (...words) => promisify(execFile)(process.execPath, [commandIn(), ...words, ...flags]);
+  if (options.witness) await command("witness", "sync");
   const races = await Promise.all([2, 1].map((processes) => startRace({ ...options, processes })));
   const job = races[1];
-  async function goOn() {
-    for (const race of races) race.add();
+  const stopped = ({ failures }) =>
+    waitFor("counts to stop", () => failures.some(({ failure }) => failure.startsWith("STORE_CHANGED")));
+  async function goOn(isInDoubt) {
+    if (isInDoubt) await Promise.all(races[0].racers.map(stopped));
+    const added = races.map((race) => race.add());
+    if (isInDoubt) {
+      await Promise.all(added.map(stopped));
+      // A process that finds its own loss during a recovery has that run again.
+      const recover = () => command("recover", "--margin", "100000000", "--apply");
+      await recover().catch(recover);
+    }
     await Promise.all(races.map((race) => race.progress({ calls: 20 })));
     await job.racers.at(-1).close();
   }
@@ -103,7 +119,7 @@ export async function undergoLoss({ start, startPartner }, role, defer) {
   await goOn();
   await lose();
   const before = idsOf(races).length;
-  await goOn();
+  await goOn(role === "alone");
   await Promise.all(races[0].racers.map((racer) => racer.close()));
   const ids = idsOf(races);
   return { issued: ids.length, afterwards: ids.length - before, duplicates: ids.length - new Set(ids).size, races };
