@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import "./test/support/disk.js";
 
 // Tests that start servers and processes share two cores with each other in CI, hence the patience.
 const shared = {

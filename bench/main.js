@@ -4,6 +4,7 @@ import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import { ensureInstalled } from "../scripts/install.js";
+import "../test/support/disk.js";
 import { writePage } from "./harness/page.js";
 import { describeMachine, formatMachine, formatRows, formatSummary, formatTable } from "./harness/report.js";
 import { runSuite } from "./harness/suite.js";

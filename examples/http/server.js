@@ -1,7 +1,7 @@
 // An HTTP application that is ready before it listens, and finishes its requests when it stops.
-// HAPAX_STORE=sqlite:/tmp/ids.db npx hapax create snowflake app
-// HAPAX_STORE=sqlite:/tmp/ids.db npx hapax create sequence orders --start 1000
-// IDS_FILE=/tmp/ids.db PORT=3000 node http/server.js
+// HAPAX_STORE=sqlite:$PWD/ids.db npx hapax create snowflake app
+// HAPAX_STORE=sqlite:$PWD/ids.db npx hapax create sequence orders --start 1000
+// IDS_FILE=$PWD/ids.db PORT=3000 node http/server.js
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createHapax, HapaxError } from "hapax-id";

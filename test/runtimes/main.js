@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ensureInstalled } from "../../scripts/install.js";
 import { root } from "../../scripts/stamps.js";
+import "../support/disk.js";
 import { skipReason } from "../support/servers/base.js";
 import { folder, RUNTIMES, run } from "./runtimes.js";
 
