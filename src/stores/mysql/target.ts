@@ -25,16 +25,18 @@ const PARAMETERS = [
   ...TLS_PARAMETERS,
 ];
 
+/** Those of a connection, and then of a pool. */
+const DRIVER_OPTIONS = `uri host port user database socketPath password password1 password2 password3 passwordSha1 ssl
+  allowPublicKeyRetrieval serverPublicKey enableCleartextPlugin insecureAuth authPlugins authSwitchHandler stream isServer
+  localAddress connectTimeout connectAttributes enableKeepAlive keepAliveInitialDelay compress flags clientFlags pipelining
+  maxAllowedPacket maxPacketSize maxPreparedStatements multipleStatements namedPlaceholders noBackslashEscapes queryFormat
+  charset charsetNumber timezone dateStrings decimalNumbers supportBigNumbers bigNumberStrings jsonStrings typeCast
+  stringifyObjects nestTables rowsAsArray infileStreamFactory disableEval debug trace gracefulEnd Promise
+  pool connectionLimit maxIdle idleTimeout queueLimit resetOnRelease waitForConnections`.split(/\s+/);
+
 /** `own` are the parameters that the URL may have besides the connection's. */
 export function mysqlTarget(given: string | ConnectionOptions, own: readonly string[]): MysqlTarget {
-  const { uri: url = "mysql://", ...options } = toDriverOptions(given, "mysql2", [
-    "uri",
-    "host",
-    "port",
-    "user",
-    "database",
-    "socketPath",
-  ]);
+  const { uri: url = "mysql://", ...options } = toDriverOptions(given, "mysql2", DRIVER_OPTIONS);
   refuseBlanks({ host: options.host, port: options.port });
   const { scheme, user, password, hosts, path, query } = parseStoreUrl(url, ["mysql", "mariadb"]);
   const parameters = readParameters(url, query, PARAMETERS, own);

@@ -39,10 +39,17 @@ export interface Target {
 
 const PARAMETERS = ["host", "port", "user", "password", "dbname", "schema", "options", "applicationname"];
 const SCHEMA_OPTIONS = ["schema", "currentSchema", "search_path", "searchPath", "schema_search_path"];
+/** Those of a client, and then of a pool. */
+const DRIVER_OPTIONS =
+  `connectionString host port user database password ssl sslnegotiation enableChannelBinding options
+  application_name fallback_application_name client_encoding binary types stream connection keepAlive pipeline Promise
+  keepAliveInitialDelayMillis connectionTimeoutMillis statement_timeout query_timeout lock_timeout scramMaxIterations
+  idle_in_transaction_session_timeout max min poolSize maxUses maxLifetimeSeconds idleTimeoutMillis allowExitOnIdle
+  Client log verify onConnect`.split(/\s+/);
 
 /** @internal */
 export function postgresTarget(given: string | PostgresDriverOptions): Target {
-  const options = toDriverOptions(given, "pg", ["connectionString", "host", "port", "user", "database", "schema"]);
+  const options = toDriverOptions(given, "pg", [...DRIVER_OPTIONS, ...SCHEMA_OPTIONS]);
   const { connectionString: url = "postgres://", ...config } = options as ClientConfig;
   refuseBlanks({ host: config.host, port: config.port, user: config.user, database: config.database });
   const { user, password, hosts, path, query } = parseStoreUrl(url, ["postgres", "postgresql"]);

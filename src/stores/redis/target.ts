@@ -1,6 +1,6 @@
 import type { RedisClientOptions } from "redis";
 import { invalidOption, toChoice, toInteger } from "../../options.js";
-import { checkSocketPath, refuseBlanks, toDriverOptions } from "../shared/driver-options.js";
+import { checkDriverNames, checkSocketPath, refuseBlanks, toDriverOptions } from "../shared/driver-options.js";
 import { readParameters } from "../shared/parameters.js";
 import type { TlsFiles } from "../shared/tls-files.js";
 import { checksFor, readTls, TLS_PARAMETERS } from "../shared/tls-parameters.js";
@@ -21,10 +21,21 @@ export interface RedisTarget {
 }
 
 const PARAMETERS = ["user", "password", "db", "family", ...TLS_PARAMETERS];
+const DRIVER_OPTIONS =
+  `url socket username password database credentialsProvider name RESP unstableResp3 modules functions
+  scripts commandOptions commandsQueueMaxLength disableOfflineQueue readonly pingInterval clientSideCache emitInvalidate
+  disableClientInfo clientInfoTag maintNotifications maintEndpointType maintRelaxedCommandTimeout
+  maintRelaxedSocketTimeout`.split(/\s+/);
+/** The driver's, and those of Node's `net.connect` and `tls.connect`. */
+const SOCKET_OPTIONS = `host port path tls family connectTimeout socketTimeout reconnectStrategy timeout signal noDelay
+  keepAlive keepAliveInitialDelay localAddress localPort lookup hints autoSelectFamily autoSelectFamilyAttemptTimeout
+  servername ca cert key pfx crl passphrase rejectUnauthorized requestCert checkServerIdentity secureContext secureOptions
+  secureProtocol minVersion maxVersion ciphers sigalgs ecdhCurve ALPNProtocols pskCallback session`.split(/\s+/);
 
 /** `own` are the parameters that the URL may have besides the connection's. */
 export function redisTarget(given: string | RedisDriverOptions, own: readonly string[]): RedisTarget {
-  const options = toDriverOptions(given, "redis", ["url", "socket", "username", "database"]);
+  const options = toDriverOptions(given, "redis", DRIVER_OPTIONS);
+  checkDriverNames(Object(options.socket), "redis, under socket", SOCKET_OPTIONS);
   const { host, port, path: socketPath, tls: wantsTls } = Object(options.socket);
   refuseBlanks({ host, port });
   checkSocketPath("socket.path", socketPath);

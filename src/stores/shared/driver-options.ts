@@ -1,22 +1,17 @@
 import { HapaxError } from "../../errors.js";
 import { invalidOption } from "../../options.js";
 import { show } from "../../text.js";
-import { plainWord } from "./parameters.js";
-
-/** As plain words, the names by which Hapax or some driver is told where the records are. */
-const PLACES =
-  /^((key)?prefix|acceptrisk|schema|ur[il]|connectionstring|host(name|addr)?|port|path|socket(path)?|user(name)?|database|db(name)?|service|sentinels)$/;
 
 /**
- * A URL or a driver's options, as options. `places` are those by which this driver finds the records, its URL first.
- * On the application's pool a rollback would undo a reservation, and a busy pool would starve it.
+ * A URL or a driver's options, as options. `known` are all that the driver has, its URL first. On the application's pool
+ * a rollback would undo a reservation, and a busy pool would starve it.
  */
 export function toDriverOptions<Options extends object>(
   given: string | Options,
   driver: string,
-  places: string[],
+  known: string[],
 ): Options {
-  if (typeof given === "string") return { [places[0] as string]: given } as Options;
+  if (typeof given === "string") return { [known[0] as string]: given } as Options;
   if (given === undefined) {
     throw invalidOption("The database's URL", given, "give a URL. If it comes from an environment variable, set that.");
   }
@@ -25,12 +20,21 @@ export function toDriverOptions<Options extends object>(
     const fix = `give a URL as text, or options for the package ${driver}. Hapax takes no client or pool: it opens its own connections.`;
     throw invalidOption("The database's URL", given, fix);
   }
-  for (const [name, value] of Object.entries(given)) {
-    if (value === undefined || !PLACES.test(plainWord(name)) || places.includes(name)) continue;
-    const fix = `It goes by ${places.join(", ")}, and Hapax's own options go in the second argument.`;
-    throw new HapaxError("INVALID_OPTION", `The package ${driver} would ignore ${show(name)}. ${fix}`);
-  }
+  checkDriverNames(given, driver, known);
   return given;
+}
+
+/** A driver passes over a name that it does not know, and may then reach other records, or go without TLS. */
+export function checkDriverNames(given: object, driver: string, known: string[]): void {
+  for (const [name, value] of Object.entries(given)) {
+    if (value === undefined || known.includes(name)) continue;
+    const hint = `It goes by ${known.slice(0, 6).join(", ")} and more, and Hapax's own options go in the second argument.`;
+    const problem = `Hapax does not know ${show(name)} as an option of the package ${driver}.`;
+    throw new HapaxError(
+      "INVALID_OPTION",
+      `${problem} ${hint} Leave this one out, unless the place or TLS depends on it.`,
+    );
+  }
 }
 
 /** An unset variable makes "" or NaN, which a driver replaces with its default in silence. */
