@@ -37,7 +37,7 @@ export interface Store {
   /**
    * Connects, and returns the engine's settings that could lose an acknowledged write.
    * It may be called again, also after it failed and after `close`. If `mayCreate` is false and the store lacks its
-   * table, it may throw UNKNOWN_GENERATOR in place of making one.
+   * table, it makes nothing and throws UNKNOWN_GENERATOR.
    */
   open(signal: AbortSignal, mayCreate?: boolean): Promise<Finding[]>;
   close(): Promise<void>;

@@ -5,7 +5,7 @@ import { messageOf } from "../text.js";
 import { untilAborted } from "./shared/abort.js";
 import { acceptedChanges, acceptsRisk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, type PrefixOption } from "./shared/prefix.js";
-import { mayBeRestoring } from "./shared/restore.js";
+import { Creation } from "./shared/restore.js";
 
 /** The part of Cloudflare's `D1Database` that the store uses. */
 export interface D1Binding {
@@ -21,6 +21,7 @@ interface Row {
 
 const PAGE = 1000;
 const CREATE = "CREATE TABLE IF NOT EXISTS hapax_records (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID";
+const TOUCH = "SELECT 1 FROM hapax_records LIMIT 0";
 const READ = "SELECT value FROM hapax_records WHERE key = ?1";
 const INSERT = "INSERT INTO hapax_records (key, value) VALUES (?1, ?2) ON CONFLICT (key) DO NOTHING RETURNING key";
 const UPDATE = "UPDATE hapax_records SET value = ?2 WHERE key = ?1 AND value = ?3 RETURNING key";
@@ -53,12 +54,13 @@ export function d1Store(database: D1Binding, options: D1StoreOptions = {}): Stor
 }
 
 function storeOn(database: D1Binding, root: string): Store {
-  let hasSeenTable = false;
+  const creation = new Creation();
 
   async function send(sql: string, values: string[], signal: AbortSignal): Promise<Row[]> {
     signal.throwIfAborted();
     const statement = database.prepare(sql).bind(...values);
     const { results } = await untilAborted(signal, statement.all()).catch((cause) => {
+      if (messageOf(cause).includes("no such table")) throw creation.refusal("the D1 database", cause);
       if (!LIMIT_MET.test(messageOf(cause))) throw cause;
       const fix = "Use fewer generators in one request, give snowflakes a longer aheadMs, or take a paid plan.";
       throw new HapaxError("STORE_DENIED", `D1 is at a limit of its plan (${messageOf(cause)}). ${fix}`, { cause });
@@ -66,20 +68,15 @@ function storeOn(database: D1Binding, root: string): Store {
     return results as Row[];
   }
 
-  async function open(signal: AbortSignal): Promise<[]> {
+  async function findTable(signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    if (!hasSeenTable) await send(CREATE, [], signal);
-    hasSeenTable = true;
-    return [];
+    if (!creation.hasSeenTable) await send(creation.isAllowed ? CREATE : TOUCH, [], signal);
+    creation.hasSeenTable = true;
   }
 
   async function query(sql: string, values: string[], signal: AbortSignal): Promise<Row[]> {
-    await open(signal);
-    try {
-      return await send(sql, values, signal);
-    } catch (error) {
-      throw messageOf(error).includes("no such table") ? mayBeRestoring("the D1 database", error) : error;
-    }
+    await findTable(signal);
+    return send(sql, values, signal);
   }
 
   return {
@@ -102,7 +99,11 @@ function storeOn(database: D1Binding, root: string): Store {
     async now(signal): Promise<number> {
       return Number((await query(NOW, [], signal))[0]?.value);
     },
-    open,
+    async open(signal, mayCreate): Promise<[]> {
+      creation.allow(mayCreate);
+      await findTable(signal);
+      return [];
+    },
     async close(): Promise<void> {},
   };
 }

@@ -11,7 +11,7 @@ import { acceptedChanges, acceptsRisk, judgeRisks, type RiskOption } from "./sha
 import { tlsFault } from "./shared/faults.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { redactError } from "./shared/redact.js";
-import { mayBeRestoring } from "./shared/restore.js";
+import { Creation, mayBeRestoring } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
 import { agreed, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "./shared/url.js";
 
@@ -62,7 +62,8 @@ export function mongodbStore(
     readPreferenceTags: undefined,
     maxStalenessSeconds: undefined,
   });
-  const barrier = new Barrier(location);
+  const creation = new Creation();
+  const barrier = new Barrier(location, creation);
 
   async function use<Result>(
     signal: AbortSignal,
@@ -89,7 +90,7 @@ export function mongodbStore(
       }
       const fix = `Give a user and password with find, insert and update on ${show(`${database}.${COLLECTION}`)}.`;
       const denial = new HapaxError("STORE_DENIED", `MongoDB refused the client: ${reason}. ${fix}`);
-      throw barrier.hasSeenCollection ? mayBeRestoring(location, denial) : denial;
+      throw creation.hasSeenTable ? mayBeRestoring(location, denial) : denial;
     }
   }
 
@@ -170,7 +171,8 @@ export function mongodbStore(
       });
     },
 
-    async open(signal): Promise<Finding[]> {
+    async open(signal, mayCreate): Promise<Finding[]> {
+      creation.allow(mayCreate);
       // A missing right should show now, and not as settings that cannot be read.
       await readFresh(signal, (records, fresh) => records.findOne({ _id: root }, fresh));
       return judgeRisks("This MongoDB", await use(signal, (_, client) => readRisks(client)), acceptRisk);

@@ -10,7 +10,8 @@ import { Table } from "./mysql/table.js";
 import { type MysqlTarget, mysqlTarget } from "./mysql/target.js";
 import { acceptedChanges, failoverFindings, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
-import { isMissingRight, mayBeRestoring } from "./shared/restore.js";
+import { redactError } from "./shared/redact.js";
+import { Creation, isMissingRight, mayBeRestoring } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
 import { agreed } from "./shared/url.js";
 
@@ -49,9 +50,9 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
   const createTable = `CREATE TABLE IF NOT EXISTS ${table.sql} ${COLUMNS}`;
   const isKey = (key: string): string => `record_key = ${bytes(ownPrefix + key)}`;
   const location = locationOf(`${target.location}/${table.schema}, table ${table.name}`, ownPrefix);
-  const identity = new MysqlIdentity(table);
+  const identity = new MysqlIdentity(table.schema);
   const advancer = new Advancer(table.sql);
-  let hasSeenTable = false;
+  const creation = new Creation();
 
   async function checkColumns(session: Session): Promise<void> {
     for (const name of ["record_key", "record_value"]) {
@@ -64,27 +65,27 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
   const primary = mysqlServer(target, {
     table,
     acceptRisk: options.acceptRisk,
-    rights: (account) =>
-      `${createSchema}; ${createTable}; GRANT SELECT, INSERT, UPDATE ON ${table.sql} TO ${account}; ${identity.rights(account)}`,
+    rights: (account) => `${createSchema}; ${createTable}; GRANT SELECT, INSERT, UPDATE ON ${table.sql} TO ${account};`,
     withoutRights:
       schema === undefined ? ownDatabaseFix(target, typeof server === "string" ? server : undefined) : undefined,
     async audit(session, { settings, account, acceptRisk }) {
       // Look before creating, so that a user with only SELECT, INSERT and UPDATE works.
       await checkColumns(session).catch(async (error) => {
-        if (hasSeenTable || !NOT_FOUND.includes(errorNumber(error) ?? 0)) throw error;
+        if (!NOT_FOUND.includes(errorNumber(error) ?? 0)) throw error;
+        if (!creation.isAllowed) throw creation.refusal(location, redactError(error));
         await session.run(createSchema);
         await session.run(createTable);
         await checkColumns(session);
       });
-      const risks = await identity.audit(session, settings, account, !hasSeenTable);
-      hasSeenTable = true;
+      const risks = await identity.audit(session, settings, account, creation.isAllowed);
+      creation.hasSeenTable = true;
       return [...risks, ...(mayFailOver(settings) ? failoverFindings(acceptRisk) : [])];
     },
   });
 
   function explain(error: unknown): never {
     const isGone = ["ER_BAD_DB_ERROR", "ER_NO_SUCH_TABLE"].includes(Object(error).code) || isMissingRight(error);
-    throw hasSeenTable && isGone ? mayBeRestoring(location, error) : error;
+    throw creation.hasSeenTable && isGone ? mayBeRestoring(location, error) : error;
   }
   const select = (sql: string, signal: AbortSignal): Promise<string[][]> =>
     primary.use(signal, (session) => session.select(sql)).catch(explain) as Promise<string[][]>;
@@ -142,7 +143,10 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
     },
 
     identity: (signal) => primary.use(signal, (session) => identity.read(session)).catch(explain),
-    open: (signal) => primary.open(signal).catch(explain),
+    open(signal, mayCreate) {
+      creation.allow(mayCreate);
+      return primary.open(signal).catch(explain);
+    },
     close: () => primary.close(),
   };
 }

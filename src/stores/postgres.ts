@@ -1,6 +1,6 @@
 import { checkOptionNames } from "../options.js";
 import { shapePattern } from "../records/advance.js";
-import type { Store } from "../records/store.js";
+import type { Finding, Store } from "../records/store.js";
 import { messageOf } from "../text.js";
 import { Database } from "./postgres/database.js";
 import { readIdentity } from "./postgres/identity.js";
@@ -9,7 +9,7 @@ import { DURABLY, sqlState } from "./postgres/session.js";
 import { type PostgresDriverOptions, postgresTarget } from "./postgres/target.js";
 import { acceptedChanges, failoverFindings, type Risk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
-import { isMissingRight, mayBeRestoring } from "./shared/restore.js";
+import { Creation, isMissingRight, mayBeRestoring } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
 
 export { type PostgresMaxIdOptions, postgresMaxIdCounter } from "./counters/postgres-max-id.js";
@@ -46,11 +46,12 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
   const database = new Database(target, options.acceptRisk);
 
   const location = (): string => locationOf(`${target.fullLocation()}, table hapax.records`, root);
-  let hasSeenTable = false;
+  const creation = new Creation();
 
   async function findTable(signal: AbortSignal): Promise<Risk[]> {
-    const risks = await ensureTable(database, !hasSeenTable, signal);
-    hasSeenTable = true;
+    const risks = await ensureTable(database, creation.isAllowed, signal);
+    if (!risks) throw creation.refusal(location(), "the table is gone");
+    creation.hasSeenTable = true;
     return risks;
   }
 
@@ -69,7 +70,7 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
       state === "42501" && !isMissingRight(error)
         ? database.denied(`was refused (${messageOf(error)})`, GRANTS)
         : error;
-    if (!hasSeenTable) throw fault;
+    if (!creation.hasSeenTable) throw fault;
     if (isMissingRight(fault)) throw mayBeRestoring(location(), fault);
     // The advice for a missing database, to create it, does not hold here.
     throw MID_RESTORE.includes(state) ? mayBeRestoring(location(), Object(error).cause ?? error) : error;
@@ -77,7 +78,7 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
 
   async function query(text: string, values: string[], signal: AbortSignal): Promise<{ key: string; value: string }[]> {
     try {
-      if (!hasSeenTable) await findTable(signal);
+      if (!creation.hasSeenTable) await findTable(signal);
       return await database.query(text, values, signal);
     } catch (error) {
       return explain(error);
@@ -119,7 +120,10 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
       return Number((await query(NOW, [], signal))[0]?.value);
     },
     identity: (signal) => database.use(signal, readIdentity).catch(explain),
-    open: (signal) => database.open(signal, () => inspect(signal)).catch(explain),
+    open(signal, mayCreate): Promise<Finding[]> {
+      creation.allow(mayCreate);
+      return database.open(signal, () => inspect(signal)).catch(explain);
+    },
     close: () => database.close(),
   };
 }

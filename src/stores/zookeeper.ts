@@ -6,6 +6,7 @@ import { keyToPath, pathToKey, prefixToPath } from "./cluster/path.js";
 import { type Connect, ConnectionKeeper } from "./shared/connections.js";
 import { acceptedChanges, acceptsRisk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
+import { Creation } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
 import { Session } from "./zookeeper/session.js";
 import { Tree } from "./zookeeper/tree.js";
@@ -36,7 +37,8 @@ export function zookeeperStore(
   const ownPrefix = keyPrefix(options.prefix, address.query);
   const acceptRisk = acceptsRisk(options.acceptRisk, address.query);
   const root = `/${address.root}/${ownPrefix}`;
-  const sessions = new ConnectionKeeper(connector(address));
+  const creation = new Creation();
+  const sessions = new ConnectionKeeper(connector(address, creation));
 
   return {
     location: locationOf(describeAddress(ZOOKEEPER, address), ownPrefix),
@@ -91,7 +93,8 @@ export function zookeeperStore(
       });
     },
 
-    async open(signal): Promise<Finding[]> {
+    async open(signal, mayCreate): Promise<Finding[]> {
+      creation.allow(mayCreate);
       await sessions.use(signal, (tree) => tree.catchUp());
       return [{ ...FORCE_SYNC }];
     },
@@ -102,16 +105,15 @@ export function zookeeperStore(
   };
 }
 
-function connector(address: Address): Connect<Tree> {
+function connector(address: Address, creation: Creation): Connect<Tree> {
   const failover = new Failover(address.endpoints);
-  const seen = { root: false };
   return (signal, onLost) =>
     failover.any(signal, async (endpoint, own) => {
       const tls = await address.tlsFor(endpoint);
       own.throwIfAborted();
       const session = new Session(endpoint, tls);
       const { socket } = session;
-      const tree = new Tree(session, address, seen);
+      const tree = new Tree(session, address, creation);
       own.addEventListener("abort", () => socket.destroy());
       try {
         await session.start();

@@ -166,7 +166,8 @@ for (const engine of MYSQL_ENGINES) {
         `CREATE USER app@'${HOST}' IDENTIFIED BY 'pw'; GRANT SELECT, INSERT, UPDATE ON hapax.* TO app@'${HOST}'`,
       );
       await nextSecond();
-      await server.query("OPTIMIZE TABLE hapax.hapax_records");
+      const tables = (await server.query("SHOW TABLES IN hapax")).map((row) => `hapax.${Object.values(row)}`);
+      for (const verb of ["OPTIMIZE", "ANALYZE", "REPAIR"]) await server.query(`${verb} TABLE ${tables}`);
       // As a container's volume may get at each start.
       execFileSync("chmod", ["-R", "g+rw", join(server.folder, "data")]);
       server.settings["default-time-zone"] = "+05:00";
@@ -192,19 +193,28 @@ for (const engine of MYSQL_ENGINES) {
 
     if (!isMysql) return;
 
-    test("a user who cannot see the empty table goes by the records' own time, and is told how to see it", async () => {
+    test("a user who cannot see the empty table gets no false alarm, and is told how to see it", async () => {
       const identity = await identityOf(server.url);
       await server.query(`CREATE USER least@'${HOST}' IDENTIFIED BY 'pw';
         GRANT SELECT, INSERT, UPDATE ON hapax.hapax_records TO least@'${HOST}'`);
       const { timeline, server: uuid } = identity;
-      expect(await identityOf(as("least:pw"))).toEqual({
-        timeline,
-        server: uuid,
-        table: expect.stringMatching(/^of \d+$/),
-      });
+      expect(await identityOf(as("least:pw"))).toEqual({ timeline, server: uuid });
       const { fix } = (await findingsAt(as("least:pw"))).find(({ name }) => name === "mysql-created-table");
       await server.query(fix.split("run: ")[1]);
       expect(await identityOf(as("least:pw"))).toEqual(identity);
+    });
+
+    test("without MyISAM, the view that the finding names shows a restore, and no OPTIMIZE", async () => {
+      const own = await stopping(startMysql(engine, { "disabled-storage-engines": "MyISAM" }));
+      const { fix } = (await findingsAt(own.url)).find(({ name }) => name === "mysql-created-table");
+      await own.query(/CREATE VIEW.*? 1/.exec(fix)[0]);
+      await own.query(/GRANT.*/.exec(fix)[0]);
+      const identity = await identityOf(own.url);
+      await nextSecond();
+      await own.query("OPTIMIZE TABLE hapax.hapax_records, hapax.hapax_created");
+      expect(await identityOf(own.url)).toEqual(identity);
+      await copyByDump(own, own);
+      expect(changes(identity, await identityOf(own.url))).toEqual([expect.stringMatching(/^created/)]);
     });
 
     test("an election in Group Replication changes nothing", async () => {

@@ -85,9 +85,10 @@ for (const engine of MYSQL_ENGINES) {
         expect(await store.swap("k", undefined, "1", soon())).toBe(true);
         expect(await store.swap("k", "1", "2", soon())).toBe(true);
         for (const next of [1n, 2n ** 31n - 2n, 2n ** 62n + 1n]) await expectAdvances(store, next);
-        // MySQL shows its replicas only to a user with one more right.
-        expect(settingsOf(findings)).toEqual(isMariadb ? [] : ["replication"]);
-        for (const { fix } of findings) await server.query(`${/GRANT.* TO/.exec(fix)} ids@'127.0.0.%'`);
+        // MySQL shows its replicas and a restore only to a user with more rights.
+        expect(settingsOf(findings)).toEqual(isMariadb ? [] : ["replication", "hapax_created"]);
+        for (const { fix } of findings)
+          await server.query(`${/(?:CREATE TABLE|GRANT).* TO/.exec(fix)} ids@'127.0.0.%'`);
         expect(await store.open(soon())).toEqual([]);
       });
 

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { createHapax } from "../../src/index.js";
 import { storeFromUrl } from "../../src/stores/from-url.js";
-import { closing, expectDistinct, soon } from "../support/calls.js";
+import { listed } from "../../src/testing/conformance/trial.js";
+import { closing, expectDistinct, refusal, soon } from "../support/calls.js";
 import { consulMissing, startConsul } from "../support/servers/consul.js";
 import { etcdMissing, startEtcd } from "../support/servers/etcd.js";
 import { mongodbMissing, startMongodb } from "../support/servers/mongodb.js";
@@ -51,6 +52,28 @@ async function issue(stores) {
   } finally {
     await hapax.close();
   }
+}
+
+// These come first, since all prefixes share one table.
+for (const first of ENGINES) {
+  test(`${first.name}, while empty, is left so under autoCreate: false, and serves once it is filled`, async ({
+    skip,
+  }) => {
+    if (first.missing()) skip(first.missing());
+    const [store, other, creating] = await Promise.all([1, 2, 3].map(() => storeOn(first, "empty")));
+    const options = { timeoutMs: 30_000, onEvent() {} };
+    const ids = closing(createHapax({ store, autoCreate: false, ...options })).sequence("sequence");
+    const hasTable = !["Redis", "Valkey", "etcd", "Consul"].includes(first.name);
+    await expect(ids.next()).rejects.toMatchObject(
+      refusal("UNKNOWN_GENERATOR", hasTable ? "is empty" : "hapax create"),
+    );
+    if (hasTable) await expect(other.open(soon(), false)).rejects.toMatchObject({ code: "UNKNOWN_GENERATOR" });
+    else expect(await listed(other, "")).toEqual([]);
+    const filling = createHapax({ store: creating, ...options });
+    await filling.sequence("sequence").next();
+    await filling.close();
+    expect(await ids.next()).toBe("2");
+  });
 }
 
 for (const [index, first] of ENGINES.entries()) {

@@ -6,14 +6,14 @@ import { d1Store } from "../../src/stores/d1.js";
 import { withCode } from "../support/stage.js";
 
 /** A new isolate. `beforeQuery` may throw in place of an answer. */
-function isolateOn(database, beforeQuery = () => {}) {
+function isolateOn(database, beforeQuery = () => {}, options = {}) {
   const all = async (sql, values) => {
     beforeQuery(sql);
     const numbered = Object.fromEntries(values.map((value, at) => [`p${at + 1}`, value]));
     return { results: database.prepare(sql.replace(/\?(?=\d)/g, ":p")).all(numbered) };
   };
   const store = d1Store({ prepare: (sql) => ({ bind: (...values) => ({ all: () => all(sql, values) }) }) });
-  return createHapax({ store, serverless: true, timeoutMs: 60_000, onEvent() {} });
+  return createHapax({ store, serverless: true, timeoutMs: 60_000, onEvent() {}, ...options });
 }
 
 async function issueFromFive(hapax) {
@@ -45,4 +45,13 @@ test.each([
   expect(refused).toBe(1);
   isAtLimit = false;
   expect(await orders.next()).toBe("1");
+});
+
+test("under autoCreate: false an empty database gets no table, and serves once it is filled", async () => {
+  const database = new Database(":memory:");
+  const orders = isolateOn(database, undefined, { autoCreate: false }).sequence("orders");
+  await expect(orders.next()).rejects.toThrow(withCode("UNKNOWN_GENERATOR", "is empty"));
+  expect(database.prepare("SELECT name FROM sqlite_schema").all()).toEqual([]);
+  await isolateOn(database).sequence("orders", { order: "strict" }).next();
+  expect(await orders.next()).toBe("2");
 });

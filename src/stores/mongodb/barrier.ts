@@ -1,5 +1,5 @@
 import type { ClientSession, Collection, MongoClient } from "mongodb";
-import { mayBeRestoring } from "../shared/restore.js";
+import { type Creation, mayBeRestoring } from "../shared/restore.js";
 
 export type Records = Collection<{ _id: string; value: string }>;
 
@@ -22,13 +22,14 @@ const RESTORE_MS = 60_000;
  * there. An upsert or an insert would create one that has been dropped.
  */
 export class Barrier {
-  hasSeenCollection = false;
+  readonly #creation: Creation;
   readonly #location: string;
   /** For each client, so that nobody waits on one that was dropped for its silence. */
   readonly #writes = new WeakMap<MongoClient, Writes>();
   #missingSince: number | undefined;
 
-  constructor(location: string) {
+  constructor(location: string, creation: Creation) {
+    this.#creation = creation;
     this.#location = location;
   }
 
@@ -55,23 +56,24 @@ export class Barrier {
     return client.withSession({ causalConsistency: true }, async (session) => {
       const touch = (upsert: boolean): Promise<{ matchedCount: number }> =>
         records.updateOne(BARRIER as object, { $inc: { reads: 1 } } as object, { session, upsert });
-      if (!this.hasSeenCollection) await touch(true);
+      if (this.#creation.isAllowed) await touch(true);
       else if ((await touch(false)).matchedCount === 0) {
-        await this.#checkRestoreIsOver(records, client);
+        await this.#checkMayTouch(records, client);
         await touch(true);
       }
-      this.hasSeenCollection = true;
+      this.#creation.hasSeenTable = true;
       this.#missingSince = undefined;
       return { clusterTime: session.clusterTime, operationTime: session.operationTime };
     });
   }
 
-  async #checkRestoreIsOver({ dbName, collectionName: name }: Records, client: MongoClient): Promise<void> {
+  async #checkMayTouch({ dbName, collectionName: name }: Records, client: MongoClient): Promise<void> {
     const visible = { nameOnly: true, authorizedCollections: true };
     const exists = (await client.db(dbName).listCollections({ name }, visible).toArray()).length > 0;
     this.#missingSince = exists ? (this.#missingSince ?? performance.now()) : undefined;
-    if (this.#missingSince === undefined || performance.now() - this.#missingSince < RESTORE_MS) {
-      throw mayBeRestoring(this.#location, `the collection ${exists ? "has been emptied" : "is gone"}`);
+    if (this.#missingSince === undefined) throw this.#creation.refusal(this.#location, "the collection is gone");
+    if (this.#creation.hasSeenTable && performance.now() - this.#missingSince < RESTORE_MS) {
+      throw mayBeRestoring(this.#location, "the collection has been emptied");
     }
   }
 }

@@ -24,7 +24,7 @@ export interface MysqlUse extends RiskOption {
 /** The server's error numbers. */
 const LOGIN_REFUSED = [1045, 1130, 1251, 1698, 1820, 1862, 3118, 4151];
 const [HOST_BLOCKED, TLS_REQUIRED] = [1129, 3159];
-export const RIGHT_MISSING = [1044, 1142, 1143, 1227];
+const RIGHT_MISSING = [1044, 1142, 1143, 1227];
 const OUT_OF_RANGE = [167, 1264, 1467, 1690];
 export const NOT_FOUND = [1049, 1054, 1146];
 

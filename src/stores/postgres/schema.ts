@@ -19,15 +19,19 @@ const LOOK = `
 /** IF NOT EXISTS does not see an object that another session is still creating, and then fails with one of these. */
 const CREATED_MEANWHILE = ["23505", "42P06", "42P07", "42710"];
 
-/** Makes sure that hapax.records exists and may be used, and returns what is risky about it. */
-export async function ensureTable(database: Database, mayCreate: boolean, signal: AbortSignal): Promise<Risk[]> {
+/** Gives what is risky about hapax.records, or undefined if it is missing and may not be made. */
+export async function ensureTable(
+  database: Database,
+  mayCreate: boolean,
+  signal: AbortSignal,
+): Promise<Risk[] | undefined> {
   for (;;) {
     const [found] = await database.query(LOOK, [], signal);
     if (found?.persistence) {
       if (found.allowed !== "t") throw database.denied("lacks a right on hapax.records", GRANTS);
       return persistenceRisks(found.persistence, "TABLE hapax.records");
     }
-    if (!mayCreate) throw Object.assign(new Error("the table is gone"), { code: "42P01" });
+    if (!mayCreate) return undefined;
     try {
       await database.query(found ? CREATE_TABLE : `${CREATE_SCHEMA}; ${CREATE_TABLE}`, [], signal);
     } catch (error) {

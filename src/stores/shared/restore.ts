@@ -15,3 +15,26 @@ export function mayBeRestoring(location: string, problem: unknown): HapaxError {
 export function isMissingRight(error: unknown): boolean {
   return error instanceof HapaxError && error.code === "STORE_DENIED" && !barrierOf(error);
 }
+
+/** Whether a store may make its table, or whatever its engine keeps records in. */
+export class Creation {
+  /** Once the table has been seen, its absence may be a restore, and it is never made again. */
+  hasSeenTable = false;
+  #isAllowed: boolean | undefined;
+
+  /** For `open`. Of several instances that share a store, one that may create is enough. */
+  allow(mayCreate = true): void {
+    this.#isAllowed ||= mayCreate;
+  }
+
+  get isAllowed(): boolean {
+    return !this.hasSeenTable && this.#isAllowed !== false;
+  }
+
+  /** What to throw for a missing table that may not be made. */
+  refusal(location: string, problem: unknown): HapaxError {
+    if (this.hasSeenTable) return mayBeRestoring(location, problem);
+    const fix = "Check where it is. To fill it, run `hapax create`, or finish the move or the restore.";
+    return new HapaxError("UNKNOWN_GENERATOR", `The store is empty (${location}), and autoCreate is false. ${fix}`);
+  }
+}

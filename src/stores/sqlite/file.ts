@@ -5,6 +5,7 @@ import { HapaxError } from "../../errors.js";
 import type { Finding } from "../../records/store.js";
 import { messageOf, printable, show } from "../../text.js";
 import { type AcceptedRisks, judgeRisks, type Risk } from "../shared/durability.js";
+import { Creation } from "../shared/restore.js";
 import { Attachment, isResult } from "./attachment.js";
 import { fileSystemRisks } from "./path.js";
 
@@ -28,8 +29,7 @@ export interface Visit {
  * empty file, and either lock alone keeps other writers out.
  */
 export class SqliteFile {
-  /** Once the table has been seen, its absence may be a restore, and it is never created again. */
-  wasFound = false;
+  readonly creation = new Creation();
   /** The risks that were accepted at the last visit. */
   findings: Finding[] = [];
   readonly #path: string;
@@ -75,7 +75,7 @@ export class SqliteFile {
 
   #find(): fs.BigIntStats | undefined {
     const path = this.#path;
-    if (this.#mayCreate && !this.wasFound && !this.#stat()) {
+    if (this.#mayCreate && this.creation.isAllowed && !this.#stat()) {
       fs.mkdirSync(dirname(path), { recursive: true });
       fs.closeSync(fs.openSync(path, "a", 0o644));
     }
@@ -90,14 +90,14 @@ export class SqliteFile {
       throw new HapaxError("STORE_NOT_DURABLE", `${problem}, so IDs could repeat. ${fix}`);
     }
     // SQLite would fall back to reading only, and fail at the first reservation.
-    if (!this.wasFound) for (const place of [dirname(path), path]) fs.accessSync(place, fs.constants.W_OK);
+    if (!this.creation.hasSeenTable) for (const place of [dirname(path), path]) fs.accessSync(place, fs.constants.W_OK);
     return found;
   }
 
   /** Whoever may write the records must be able to lock it, even if root came first. */
   #hasLockFile(path: string, like: fs.BigIntStats): boolean {
     if (fs.existsSync(path)) return true;
-    if (!this.#mayCreate) return false;
+    if (!this.#mayCreate || !(this.creation.isAllowed || this.creation.hasSeenTable)) return false;
     fs.closeSync(fs.openSync(path, "a"));
     try {
       fs.chmodSync(path, Number(like.mode) & 0o666);
@@ -114,10 +114,10 @@ export class SqliteFile {
       records.exec(TOUCH);
     } catch (error) {
       if (!messageOf(error).includes("no such table")) throw error;
-      if (this.wasFound || !this.#mayCreate) return this.#absent("has no table hapax_records");
+      if (!this.#mayCreate || !this.creation.isAllowed) return this.#absent("has no table hapax_records");
       records.exec(CREATE);
     }
-    this.wasFound = true;
+    this.creation.hasSeenTable = true;
     this.#fileSystemRisks ??= fileSystemRisks(path);
     this.findings = judgeRisks("SQLite", [...this.#fileSystemRisks, ...leaveWal(records, path)], this.#acceptRisk);
     const transact = (begin: string, work: () => void): void => {
@@ -136,9 +136,10 @@ export class SqliteFile {
 
   #absent(problem: string): Visit {
     const fail = (): never => {
-      throw this.#vanished(problem);
+      const isRefused = this.#mayCreate && !this.creation.hasSeenTable && !this.creation.isAllowed;
+      throw isRefused ? this.creation.refusal(`SQLite file ${show(this.#path)}`, problem) : this.#vanished(problem);
     };
-    return { read: (work) => (this.wasFound || this.#mayCreate ? fail() : work(() => [])), write: fail };
+    return { read: (work) => (this.creation.hasSeenTable || this.#mayCreate ? fail() : work(() => [])), write: fail };
   }
 
   #vanished(problem: string): HapaxError {
@@ -155,7 +156,10 @@ export class SqliteFile {
       return new HapaxError("STORE_CORRUPT", `${problem} ${fix}`, { cause });
     }
     const { code, rawCode } = Object(cause);
-    if (this.wasFound && (code === "ENOENT" || rawCode === READONLY_DBMOVED || !fs.existsSync(this.#path))) {
+    if (
+      this.creation.hasSeenTable &&
+      (code === "ENOENT" || rawCode === READONLY_DBMOVED || !fs.existsSync(this.#path))
+    ) {
       return this.#vanished("was moved or replaced");
     }
     if (isResult("denied", cause) || DENIED_BY_SYSTEM.includes(code)) {

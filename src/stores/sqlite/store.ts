@@ -55,7 +55,8 @@ export function storeOnFile(given: string, options: PrefixOption & RiskOption & 
       signal.throwIfAborted();
       return readIdentity(path);
     },
-    async open(signal): Promise<Finding[]> {
+    async open(signal, mayCreate): Promise<Finding[]> {
+      file.creation.allow(mayCreate);
       const [other] = await batcher.select<{ name: string }>(OTHER_TABLE, [], signal);
       return [...findings, ...file.findings, ...(other ? [otherTableFinding(path, other.name)] : [])];
     },

@@ -1,7 +1,7 @@
 import { HapaxError } from "../../errors.js";
 import { show } from "../../text.js";
 import { type Address, describeLogin } from "../cluster/address.js";
-import { mayBeRestoring } from "../shared/restore.js";
+import type { Creation } from "../shared/restore.js";
 import type { Field, FieldReader } from "./jute.js";
 import { OPERATION, type Reply, type Session } from "./session.js";
 
@@ -43,10 +43,10 @@ export class Tree {
   readonly #session: Session;
   readonly #address: Address;
   /** Shared by all sessions of a store. */
-  readonly #seen: { root: boolean };
+  readonly #creation: Creation;
 
-  constructor(session: Session, address: Address, seen: { root: boolean }) {
-    this.#seen = seen;
+  constructor(session: Session, address: Address, creation: Creation) {
+    this.#creation = creation;
     this.#session = session;
     this.#address = address;
   }
@@ -67,7 +67,7 @@ export class Tree {
     const root = `/${this.#address.root}`;
     for (;;) {
       const { code, fields } = await this.#ask(OPERATION.setData, root, [undefined, ANY_VERSION], [NO_NODE]);
-      this.#seen.root ||= code === OK;
+      this.#creation.hasSeenTable ||= code === OK;
       if (code === OK) return readStat(fields).modifiedMs;
       await this.create(root, undefined);
     }
@@ -112,10 +112,10 @@ export class Tree {
 
   /** False if the node exists. Creates the folders above it. With a login, a new node is that user's alone. */
   async create(path: string, value: string | undefined): Promise<boolean> {
-    if (this.#seen.root && path === `/${this.#address.root}`) {
+    if (!this.#creation.isAllowed && path === `/${this.#address.root}`) {
       // Another session of this store may have made it a moment ago.
       if (await this.get(path)) return false;
-      throw mayBeRestoring("ZooKeeper", `the node ${path} is gone`);
+      throw this.#creation.refusal(`ZooKeeper's ${path}`, "the node is gone");
     }
     const owner = this.#address.settings.user === undefined ? ["world", "anyone"] : ["auth", ""];
     const body = [value, 1, ALL_RIGHTS, ...owner, PERSISTENT];
