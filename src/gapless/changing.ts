@@ -7,7 +7,7 @@ import { type Count, type StoredNumber, StoredScope } from "./stored.js";
 import { COUNTER, MAX_JSON_BYTES, NUMBER, takeNewFormat } from "./tables.js";
 import type { Turn } from "./turns.js";
 
-/** SQLite takes 500 terms in a UNION. */
+/** The longest such statement is about 1 MB, well within MySQL's packet. */
 const ROWS_AT_ONCE = 200;
 
 /**
@@ -127,18 +127,14 @@ export class LockedScope {
     await connection.run(`DELETE FROM ${connection.dialect.table(name)} WHERE ${this.stored.where} AND ${this.#guard}`);
   }
 
-  /** Each row lacks its series and scope. A UNION is the one list of rows that all engines can put under a condition. */
+  /** Each row lacks its series and scope. */
   async #insert(name: TableName, columns: string, rows: unknown[][], ending = ""): Promise<void> {
     const { connection, ledger, series } = this.#turn;
-    const { table, text } = connection.dialect;
+    const { table, text, list } = connection.dialect;
     ledger.beginChange();
     for (let index = 0; index < rows.length; index += ROWS_AT_ONCE) {
-      const [first = [], ...others] = rows.slice(index, index + ROWS_AT_ONCE);
-      const list = [first.map((value, column) => `${value} AS c${column}`), ...others].map(
-        (row) => `SELECT ${row.join(", ")}`,
-      );
       await connection.run(`INSERT INTO ${table(name)} (${columns}) SELECT ${text(series.name)}, ${text(this.stored.scope)}, list.*
-        FROM (${list.join(" UNION ALL ")}) list WHERE ${this.#guard} ${ending}`);
+        FROM (${list(rows.slice(index, index + ROWS_AT_ONCE))}) list WHERE ${this.#guard} ${ending}`);
     }
   }
 }

@@ -26,6 +26,8 @@ export interface Dialect {
   /** An application's column, of any type and collation, as it compares with a column of `textType`. */
   exact(sql: string): string;
   quote(name: string): string;
+  /** Rows of constants, as a subquery. */
+  list(rows: unknown[][]): string;
   /** An INSERT that skips a row which would break a unique index. */
   insertNew(rest: string): string;
   /** What follows an INSERT, and comes before the assignments for a row that is there. */
@@ -38,6 +40,7 @@ export interface Dialect {
 
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
 const toHex = (text: string): string => bytesToHex(encoder.encode(text));
+const values = (rows: unknown[][]): string => `VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")}`;
 const orEmpty = (sql: string): string => `COALESCE(${sql}, '')`;
 
 export function fromHex(digits = ""): string {
@@ -61,6 +64,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     row: (...fields) => `concat(${fields.join(", ',', ")}) AS fields`,
     exact: (sql) => `CAST(${sql} AS text) COLLATE "C"`,
     quote: quoteName,
+    list: values,
     insertNew: (rest) => `INSERT INTO ${rest} ON CONFLICT DO NOTHING`,
     orUpdate: (key) => `ON CONFLICT (${key}) DO UPDATE SET`,
     latest: "",
@@ -75,6 +79,11 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     row: (...fields) => `CONCAT_WS(',', ${fields.map(orEmpty).join(", ")}) AS fields`,
     exact: (sql) => `CAST(CONVERT(${sql} USING utf8mb4) AS BINARY)`,
     quote: (name) => quoteName(name, "`"),
+    // MySQL and MariaDB each write VALUES in a way of their own.
+    list: ([first = [], ...others]) =>
+      [first.map((value, index) => `${value} AS c${index}`), ...others]
+        .map((row) => `SELECT ${row.join(", ")}`)
+        .join(" UNION ALL "),
     insertNew: (rest) => `INSERT IGNORE INTO ${rest}`,
     orUpdate: () => "ON DUPLICATE KEY UPDATE",
     latest: " LOCK IN SHARE MODE",
@@ -89,6 +98,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     row: (...fields) => `'' || ${fields.map(orEmpty).join(" || ',' || ")} AS fields`,
     exact: (sql) => `CAST(${sql} AS text) COLLATE BINARY`,
     quote: quoteName,
+    list: values,
     insertNew: (rest) => `INSERT INTO ${rest} ON CONFLICT DO NOTHING`,
     orUpdate: (key) => `ON CONFLICT (${key}) DO UPDATE SET`,
     latest: "",
