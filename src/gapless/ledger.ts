@@ -92,18 +92,18 @@ export class Ledger {
 
     const { selectLast } = connection.driver;
     const identity = selectLast ? ((await connection.identity()) as object) : connection;
-    this.#isBlind = true;
     let found: string[] | undefined;
     // After a failure the connection asks again.
     if (selectLast && mayCallShortcut.delete(identity)) {
+      this.#isBlind = true;
       // Outside a transaction the savepoint fails, and the rest is not run.
       const check = "SAVEPOINT hapax_gapless; RELEASE hapax_gapless";
       [found] = await connection.select(`${check}; SELECT ${row(take, mark)}`, selectLast);
     } else {
       const mayCall = `has_function_privilege(to_regproc('${SHORTCUT}'), 'EXECUTE')`;
       const [[allowed] = []] = await connection.select(`SELECT ${row(mayCall, mark)}`);
-      this.#isBlind = allowed === "t";
-      if (!this.#isBlind) return undefined;
+      if (allowed !== "t") return undefined;
+      this.#isBlind = true;
       found = await this.#first([take], `WHERE ${this.#isListed}`);
     }
     this.#isBlind = false;
