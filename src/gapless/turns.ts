@@ -24,7 +24,7 @@ export async function inTurn<Result>(
   const { instead } = connection.driver;
   if (instead)
     throw notInTransaction(
-      `This is a pool, a database or a synchronous callback's. Open a transaction with ${instead}, and give that.`,
+      `This handle holds none that can wait for a number. Open a transaction with ${instead}, and give that.`,
     );
   async function run(): Promise<Result> {
     const ledger = new Ledger(connection, series.name);
