@@ -4,9 +4,11 @@ import { barrierOf } from "../records/barrier.js";
 import { readClock } from "../records/clock.js";
 import { keys } from "../records/record.js";
 import type { Records } from "../records/records.js";
+import { describeShare, type Share } from "../records/share.js";
 import { show, suggest } from "../text.js";
 import { nameBatches } from "./names.js";
 import { MAX_RIVALS_SHOWN, meetingOf, readSnowflakes, type Snowflake } from "./overlap.js";
+import { comparePeers } from "./peers.js";
 import { describeSafety, noteSafety, type StoreSafety } from "./safety.js";
 import type { OnProgress } from "./seal.js";
 import { type StoreStatus, scopesOf, storeStatus } from "./status.js";
@@ -14,7 +16,17 @@ import { mapInPages, Surveyor } from "./surveyor.js";
 import { compareCopies } from "./witness.js";
 
 export interface Check {
-  check: "reachability" | "rights" | "durability" | "witness" | "seal" | "identity" | "clock" | "room" | "overlap";
+  check:
+    | "reachability"
+    | "rights"
+    | "durability"
+    | "witness"
+    | "seal"
+    | "sites"
+    | "identity"
+    | "clock"
+    | "room"
+    | "overlap";
   ok: boolean;
   /** Something that may be meant, and so is no finding. */
   note?: true;
@@ -43,9 +55,13 @@ const OVERLAP_FIX = [
   "With autoCreate: false, a mistyped name is an error and not a new generator.",
 ].join("\n");
 
-export async function doctor(records: Records, onProgress?: OnProgress): Promise<DoctorResult> {
+export async function doctor(
+  records: Records,
+  onProgress?: OnProgress,
+  peers: readonly Records[] = [],
+): Promise<DoctorResult> {
   const { acknowledged, store } = records;
-  const checks = (await examine(records, onProgress)).map(
+  const checks = (await examine(records, peers, onProgress)).map(
     (check): Check => (check.name && acknowledged.has(check.name) ? { ...check, ok: true, acknowledged: true } : check),
   );
   // A name can only be called idle if every check has run.
@@ -64,7 +80,11 @@ export async function doctor(records: Records, onProgress?: OnProgress): Promise
 }
 
 /** A check that an earlier failure makes impossible is left out. */
-async function examine(records: Records, onProgress: OnProgress | undefined): Promise<Check[]> {
+async function examine(
+  records: Records,
+  peers: readonly Records[],
+  onProgress: OnProgress | undefined,
+): Promise<Check[]> {
   const refusal = await failureOf(records.run(() => records.open().then(() => true)));
   if (refusal) {
     const check = (barrierOf(refusal) !== "tls" && REFUSED_BY[refusal.code]) || "reachability";
@@ -72,13 +92,16 @@ async function examine(records: Records, onProgress: OnProgress | undefined): Pr
   }
   const durability = records.allFindings.map((finding): Check => ({ check: "durability", ok: false, ...finding }));
   const reach = await attempt("reachability", () => checkReach(records));
-  const { witness, sealed }: Partial<StoreStatus> = reach.every(({ ok }) => ok) ? await storeStatus(records) : {};
+  const { witness, sealed, share }: Partial<StoreStatus> = reach.every(({ ok }) => ok)
+    ? await storeStatus(records)
+    : {};
   const safety = async (): Promise<StoreSafety> => describeSafety(await records.run(() => noteSafety(records)));
   return [
     ...reach,
     ...(witness?.required && !witness.reached ? [] : await attempt("rights", () => checkRights(records))),
     ...(witness ? await attempt("witness", async () => checkWitness(records, await safety())) : []),
     ...(sealed ? [{ check: "seal", ok: false, message: sealed } as const] : []),
+    ...(await attempt("sites", () => checkSites(records, share, peers))),
     ...orFine(durability, "durability", "No setting was found that could lose a committed write."),
     ...(await attempt("identity", async () => checkIdentity(records, await safety()))),
     ...(await attempt("clock", () => checkClock(records))),
@@ -141,6 +164,24 @@ function serversIn(location = ""): string[] {
   return (
     addresses?.split(",").map((each) => each.toLowerCase().replace(/^(127\.0\.0\.1|\[::1\]):/, "localhost:")) ?? []
   );
+}
+
+async function checkSites(records: Records, share: Share | undefined, peers: readonly Records[]): Promise<Check[]> {
+  if (peers.length === 0) {
+    const message = share && `This site's share is ${describeShare(share)}. Give the others as peers, to compare them.`;
+    return message ? orFine([], "sites", message) : [];
+  }
+  const unreached: Check[] = [];
+  for (const peer of peers) {
+    const failure = await failureOf(peer.run(() => peer.space.read()));
+    if (failure) unreached.push({ check: "sites", ok: false, message: `A peer cannot be read. ${failure.message}` });
+  }
+  if (unreached.length > 0) return unreached;
+  const findings = (await comparePeers([records, ...peers])).map(
+    (each): Check => ({ check: "sites", ok: false, ...each }),
+  );
+  const fine = `The ${peers.length + 1} sites are of one family, their shares are apart, and their definitions alike.`;
+  return orFine(findings, "sites", fine);
 }
 
 /** Two writes, so that a first run both inserts and updates. */

@@ -45,6 +45,11 @@ export type {
 
 export type AdminOptions = Pick<HapaxOptions, "store" | "witness" | "onEvent" | "acknowledge" | "timeoutMs">;
 
+interface Peers {
+  /** Other sites of the store's family. They are only read. */
+  peers?: readonly Store[] | undefined;
+}
+
 interface Progress {
   /** Told how many records a long run has got through. */
   onProgress?: (records: number) => void;
@@ -77,8 +82,8 @@ export interface Admin extends AsyncDisposable {
    * @example const [{ generator, time }] = await admin.inspect("order_id=262364012345675776");
    */
   inspect(text: string | bigint | number, options?: InspectOptions): Promise<Inspection[]>;
-  /** Checks the store. One that is out of reach is a failed check, and not an error. */
-  doctor(): Promise<DoctorResult>;
+  /** Checks the store. One that is out of reach is a failed check, and not an error. `peers` are other sites, which it closes. */
+  doctor(options?: Peers): Promise<DoctorResult>;
   /**
    * Plans how sequences go on where another system stopped, and with `apply` carries that out.
    * @example await admin.import({ system: "leaf", source: "mysql://reader@db/leaf" });
@@ -135,7 +140,10 @@ export function createAdmin(options: AdminOptions): Admin {
     create: (kind, name, given) => create(registry, kind, name, given),
     raise: (name, target) => raise(registry, name, target),
     inspect: (text, given) => inspect(registry, text, given),
-    doctor: () => doctor(records),
+    async doctor(given = {}) {
+      checkOptionNames("doctor()", given, ["peers"]);
+      return withOthers("peers", given.peers ?? [], options, (peers) => doctor(records, undefined, peers));
+    },
     import: async (given) => (await import("./import.js")).importFrom(registry, given),
     snapshot: (given) => snapshot(records, given),
     recover: (given) => recover(records, given),

@@ -4,6 +4,7 @@ import type { Own } from "../formats/inspection/own.js";
 import { listDefinitions, ownOf, type Registry } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
 import { invalidKeys, type PublicIdKeys } from "../public-id/keys.js";
+import { readShare } from "../records/read-share.js";
 import { publicIdsOf } from "./public-ids.js";
 
 export interface InspectOptions {
@@ -11,8 +12,8 @@ export interface InspectOptions {
   keys?: PublicIdKeys;
 }
 
-export async function generatorsOf(registry: Registry): Promise<Own[]> {
-  return ownOf(await registry.records.run(() => listDefinitions(registry.records)));
+export async function generatorsOf({ records }: Registry): Promise<Own[]> {
+  return records.run(async () => ownOf(await listDefinitions(records), await readShare(records)));
 }
 
 export async function inspect(

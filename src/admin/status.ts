@@ -3,6 +3,7 @@ import { kindNamed, type ScopeCount, type Survey } from "../issuing/index.js";
 import { checkOptionNames, invalidOption } from "../options.js";
 import { sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
+import type { Share } from "../records/share.js";
 import { show } from "../text.js";
 import { entryOf } from "./entry.js";
 import { isPattern, nameBatches, Selection } from "./names.js";
@@ -26,6 +27,8 @@ export interface StoreStatus {
   safety?: StoreSafety;
   /** Set after a move, and says where to. */
   sealed?: string;
+  /** Set if the store is one site of several. */
+  share?: Share;
 }
 
 export interface StatusResult extends StoreStatus {
@@ -60,7 +63,14 @@ export async function storeStatus(records: Records): Promise<StoreStatus> {
       witness: { location, required: Boolean(own?.witness?.required), reached: Boolean(witness) },
     }),
     ...(own?.seal && { sealed: sealedError(undefined, own.seal).message }),
+    ...(own?.share && { share: shownShare(own.share) }),
   };
+}
+
+/** Without the names that stores have in `space`. */
+export function shownShare({ residue, modulus, scopes, sites = [] }: Share): Share {
+  const shown = sites.map((site) => ({ residue: site.residue, modulus: site.modulus, location: site.location }));
+  return { residue, modulus, scopes, sites: shown };
 }
 
 /** Some at a time, in bounded memory. Plain names come first, as they were given. */

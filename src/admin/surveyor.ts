@@ -1,8 +1,10 @@
 // Surveys of many names in linear time. On some engines a listing costs as much as the whole store, whatever its prefix.
 
 import { KINDS, type Survey, survey } from "../issuing/index.js";
+import { readShare } from "../records/read-share.js";
 import { fieldsOf, nameIn } from "../records/record.js";
 import type { Records } from "../records/records.js";
+import type { Share } from "../records/share.js";
 import { entryOf } from "./entry.js";
 import { MarkReader, type WindowMark } from "./recover/marks.js";
 import { forEachRecord } from "./seal.js";
@@ -16,6 +18,7 @@ type Windows = Map<string, { data: WindowMark }>;
 export class Surveyor {
   readonly #records: Records;
   #listings = 0;
+  #share: Promise<{ share: Share | undefined }> | undefined;
   #open: Promise<Map<string, Windows> | undefined> | undefined;
 
   constructor(records: Records) {
@@ -31,7 +34,9 @@ export class Surveyor {
     }
     const all = await this.#open;
     const open = all && (all.get(name) ?? new Map());
-    return records.run(() => survey(records, name, entry, scope, open));
+    this.#share ??= records.run(async () => ({ share: await readShare(records) }));
+    const { share } = await this.#share;
+    return records.run(() => survey(records, name, entry, { scope, share, open }));
   }
 
   /** There are only as many as running processes hold. */

@@ -17,3 +17,10 @@ export function withOthers<Result>(
     withOthers(rest, flags, (others) => job([records, ...others])),
   );
 }
+
+export function withPeers<Result>(
+  urls: string[] | undefined,
+  job: (peers: Records[]) => Promise<Result>,
+): Promise<Result> {
+  return withOthers(urls ?? [], { flag: "--peer", ifMissing: "fail" }, job);
+}

@@ -6,6 +6,7 @@ import { isLayoutName, resolveLayout } from "../formats/layout.js";
 import { isFormatName } from "../formats/names.js";
 import { formatNames, toFormat } from "../formats/table.js";
 import { readEntry, subjectOfGenerator } from "../issuing/index.js";
+import { readShare } from "../records/read-share.js";
 import { refuseOtherFlags, warnOfIdleStore } from "./other-flags.js";
 import { addStoreFlag, type StoreFlags, withStore } from "./store.js";
 
@@ -52,10 +53,10 @@ export function refuseFlags(flags: object, refused: readonly string[], task: str
 
 /** It only reads the definition, and reserves nothing. */
 async function storedSubject(name: string, flags: StoreFlags): Promise<Subject> {
-  const { definition } = await withStore({ ...flags, ifMissing: "empty-if-default" }, (registry) =>
-    entryOf(registry.records, name),
-  );
-  return subjectOfGenerator(name, definition);
+  return withStore({ ...flags, ifMissing: "empty-if-default" }, async ({ records }) => {
+    const { definition } = await entryOf(records, name);
+    return records.run(async () => subjectOfGenerator(name, definition, await readShare(records)));
+  });
 }
 
 /** A format that is later than the reserved names gives way to a stored generator, so the store has to be asked. */

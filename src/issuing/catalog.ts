@@ -8,7 +8,7 @@ import { type Json, keys, sealedError, tooNew } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { show } from "../text.js";
 import { checkScope } from "./kinds/counting/scopes.js";
-import type { Figures, OpenWindows } from "./kinds/kind.js";
+import type { Figures, SurveyTerms } from "./kinds/kind.js";
 import { type AnyDefinition, type GeneratorKind, KINDS, kindNamed } from "./kinds/list.js";
 
 export type Entry = DefinitionRecord<AnyDefinition>;
@@ -40,16 +40,10 @@ export async function listNames(records: Records): Promise<string[]> {
 }
 
 /** What the store says about a generator, across all processes. */
-export async function survey(
-  records: Records,
-  name: string,
-  entry: Entry,
-  scope?: string,
-  open?: OpenWindows,
-): Promise<Survey> {
+export async function survey(records: Records, name: string, entry: Entry, terms: SurveyTerms = {}): Promise<Survey> {
   const { definition } = entry;
-  if (scope !== undefined) checkScope(name, definition, scope);
-  const figures = await kindNamed(definition.kind).survey?.(records, name, entry, scope, open);
+  if (terms.scope !== undefined) checkScope(name, definition, terms.scope);
+  const figures = await kindNamed(definition.kind).survey?.(records, name, entry, terms);
   return {
     name,
     definition: withoutKey(definition),

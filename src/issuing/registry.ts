@@ -247,7 +247,8 @@ export class Registry {
     // A move that began meanwhile may have missed a record that this made.
     const guard = new Guard(cache, target.scope === undefined ? undefined : encodeScope(target.scope));
     await records.run(() => guard.confirm());
-    return raised;
+    const others = "That is for this site alone: raise each of the others too.";
+    return guard.share ? { ...raised, message: `${raised.message} ${others}` } : raised;
   }
 
   #run<Result>(options: CallOptions | undefined, job: () => Promise<Result | undefined>): Promise<Result> {

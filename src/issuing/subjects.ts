@@ -4,6 +4,7 @@ import { invalidOption } from "../options.js";
 import { withoutKey } from "../records/definition.js";
 import { decodeRecord, keys } from "../records/record.js";
 import type { Records } from "../records/records.js";
+import { describeSiteOf, type Share } from "../records/share.js";
 import { parseEntry } from "./catalog.js";
 import { type AnyDefinition, kindNamed } from "./kinds/list.js";
 
@@ -22,22 +23,24 @@ export async function listDefinitions(records: Records): Promise<Map<string, Any
 }
 
 /** For `as`. It refuses a generator of plain counts. */
-export function subjectOfGenerator(name: string, definition: AnyDefinition): Own {
+export function subjectOfGenerator(name: string, definition: AnyDefinition, share?: Share): Own {
   const { kind } = definition;
-  const reader = kindNamed(kind).reader?.(definition);
-  if (reader) return { kind, generator: name, ...reader };
+  const { reader, ownedBy } = kindNamed(kind);
+  const isDivided = share && ownedBy && !("scoped" in definition && share.scopes === "whole");
+  const siteOf: Own["siteOf"] = isDivided ? (fields) => describeSiteOf(ownedBy(definition, fields), share) : undefined;
+  if (reader) return { kind, generator: name, ...reader(definition), siteOf };
   const fix = "it issues plain counts, which hold no time and no fields. Name a snowflake, a serial or a code.";
   throw invalidOption("The generator", name, fix);
 }
 
 /** For `own`. Generators of plain counts are left out, since any number fits them. */
-export function ownOf(generators: Iterable<readonly [name: string, definition: AnyDefinition]>): Own[] {
+export function ownOf(generators: Iterable<readonly [name: string, definition: AnyDefinition]>, share?: Share): Own[] {
   const groups = new Map<string, Own & { alike: string[] }>();
   for (const [name, definition] of [...generators].sort(([one], [other]) => (one < other ? -1 : 1))) {
     if (!kindNamed(definition.kind).reader) continue;
     const key = JSON.stringify(withoutKey(definition));
     if (!groups.has(key) && groups.size < MAX_DEFINITIONS) {
-      groups.set(key, { ...subjectOfGenerator(name, definition), alike: [] });
+      groups.set(key, { ...subjectOfGenerator(name, definition, share), alike: [] });
     }
     groups.get(key)?.alike.push(name);
   }

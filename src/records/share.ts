@@ -1,5 +1,5 @@
 // A site's share of an ID space that has been split. No I/O.
-import type { Bounds } from "./block-source.js";
+import { type Bounds, roomFrom, roundUp } from "./block-source.js";
 
 /** A site issues only what has this residue. A split leaves a site its residue, and multiplies its modulus. */
 export interface Share {
@@ -58,4 +58,18 @@ export function ownBounds(bounds: Bounds, share: Share | undefined): Bounds {
   const { start, step, max } = bounds;
   const index = start / step;
   return { start: start + (firstOwn(index, share) - index) * step, step: step * BigInt(share.modulus), max };
+}
+
+/** Where a site goes on from a count's mark, and how many values it has from there. */
+export function ownFrom(mark: bigint, bounds: Bounds, share: Share | undefined): { next: bigint; room: bigint } {
+  const own = ownBounds(bounds, share);
+  const next = roundUp(mark, own);
+  return { next, room: roomFrom(next, own) };
+}
+
+/** Which site has a worker, a number or a code, as far as this one knows. */
+export function describeSiteOf(value: number | bigint, share: Share): string {
+  const site = share.sites?.find((each) => isOwn(value, each));
+  if (!site) return isOwn(value, share) ? describeShare(share) : "another";
+  return `${describeShare(site)}${site.location === undefined ? "" : ` (${site.location})`}`;
 }

@@ -1,5 +1,6 @@
 // What /v1/generators says: the store's figures, which hold for all servers, apart from this server's own.
 import { describeSafety, noteSafety, type StoreSafety } from "../admin/safety.js";
+import { type StoreStatus, shownShare } from "../admin/status.js";
 import type { HapaxError } from "../errors.js";
 import {
   type AnyDefinition,
@@ -13,6 +14,7 @@ import {
 import { isSame, withoutKey } from "../records/definition.js";
 import { unknownGenerator } from "../records/definition-record.js";
 import { BUILT_IN_NAMES } from "../records/names.js";
+import { readShare } from "../records/read-share.js";
 import { sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { asHapaxError } from "../waiting/failures.js";
@@ -34,15 +36,20 @@ export interface Overview {
 }
 
 /** What holds for the whole store. */
-export async function storeOverview(records: Records): Promise<StoreSafety & { sealed: string | undefined }> {
+export async function storeOverview(records: Records): Promise<StoreSafety & Pick<StoreStatus, "sealed" | "share">> {
   const view = await noteSafety(records);
-  return { sealed: view.own?.seal && sealedError(undefined, view.own.seal).message, ...describeSafety(view) };
+  const { seal, share } = view.own ?? {};
+  return {
+    sealed: seal && sealedError(undefined, seal).message,
+    share: share && shownShare(share),
+    ...describeSafety(view),
+  };
 }
 
 export async function surveyOne({ records }: Registry, name: string, scope?: string): Promise<Survey> {
   const entry = await readEntry(records, name);
   if (!entry) throw unknownGenerator(name);
-  return survey(records, name, entry, scope);
+  return survey(records, name, entry, { scope, share: await readShare(records) });
 }
 
 /** One unreadable record does not hide the other generators. */

@@ -4,6 +4,8 @@ import { publicIdsOf } from "../admin/public-ids.js";
 import type { Own } from "../formats/inspection/own.js";
 import { type AnyDefinition, listDefinitions, ownOf, type Registry } from "../issuing/index.js";
 import { parseKeys } from "../public-id/keys.js";
+import { readShare } from "../records/read-share.js";
+import type { Share } from "../records/share.js";
 import type { Grant } from "./access.js";
 import { SharedResult } from "./shared-result.js";
 
@@ -17,6 +19,7 @@ export class OwnIds {
   readonly #listing: SharedResult<unknown>;
   /** From the last listing that succeeded. */
   #stored = new Map<string, AnyDefinition>();
+  #share: Share | undefined;
   /** Worked out once for each listing and token, since a store may have thousands of generators. */
   #byGrant = new WeakMap<Grant, { own: Own[]; served: number }>();
 
@@ -25,6 +28,7 @@ export class OwnIds {
     this.#registry = registry;
     const list = async (): Promise<void> => {
       this.#stored = await listDefinitions(registry.records);
+      this.#share = await readShare(registry.records);
       this.#byGrant = new WeakMap();
     };
     this.#listing = new SharedResult(
@@ -44,6 +48,11 @@ export class OwnIds {
     return own;
   }
 
+  async share(): Promise<Share | undefined> {
+    await this.#listing.get();
+    return this.#share;
+  }
+
   /** For a name that has just been created here. */
   forget(): void {
     this.#listing.forget();
@@ -53,7 +62,10 @@ export class OwnIds {
     const definitions = new Map(this.#stored);
     for (const [name, { cache }] of this.#registry.issuers)
       if (cache.definition) definitions.set(name, cache.definition);
-    const generators = ownOf([...definitions].filter(([name]) => grant.covers(name)));
+    const generators = ownOf(
+      [...definitions].filter(([name]) => grant.covers(name)),
+      this.#share,
+    );
     // A public ID is there to hide its number, also from programs that may issue IDs.
     return grant.isAdminOfAll ? [...this.#publicIds, ...generators] : generators;
   }

@@ -3,6 +3,7 @@ import { PRESETS } from "../formats/presets.js";
 import { isoTime } from "../formats/time.js";
 import { parseWorkers } from "../issuing/index.js";
 import { NEW_NAME_WARNING } from "../records/definition.js";
+import { HELD_BY_DATABASE } from "../records/share.js";
 import { CREATE_SCHEMA, CREATE_TABLE } from "../stores/postgres/schema.js";
 import {
   clockTick,
@@ -49,6 +50,7 @@ DECLARE
   own_key text;
   worker_text text;
   worker jsonb;
+  modulus int;
   start_tick bigint;
 BEGIN
   ${blocks.join("\n\n  ")}
@@ -58,10 +60,10 @@ $hapax$;
 }
 
 /** The next value of the jsonb `record`, which may be null, with these `fields` set. */
-function revised(record: string, fields: string): string {
+function revised(record: string, fields: string, more = ""): string {
   const revision = `coalesce((${record} ->> 'revision')::bigint, 0) + 1`;
   const head = `'format', 1, 'revision', ${revision}, 'token', ${RANDOM_TEXT}`;
-  return `((coalesce(${record}, '{}') - 'witnessed') || jsonb_build_object(${head}, ${fields}))::text`;
+  return `((coalesce(${record}, '{}') - 'witnessed') || jsonb_build_object(${head}, ${fields})${more})::text`;
 }
 
 /** Whoever seals must wait for these locks, and lists the workers only after that. So it finds the one taken here. */
@@ -83,12 +85,7 @@ SELECT value INTO STRICT space FROM hapax.records WHERE key = ${spaceKey} FOR SH
 INSERT INTO hapax.records (key, value) VALUES (${definitionKey}, ${revised("named", "'definition', wanted")}) ON CONFLICT DO NOTHING;
 is_new := FOUND;
 SELECT value INTO STRICT named FROM hapax.records WHERE key = ${definitionKey} FOR UPDATE;
--- A sealed scope is nothing to a snowflake, where a site's share is.
-IF space -> 'format' IS DISTINCT FROM '3' OR space -> 'share' IS NOT NULL THEN
-  ${indent(1, refuseNewer("space"))}
-END IF;
-${refuseNewer("named")}
-${["space", "named"].map((record) => `IF ${record} -> 'seal' IS NOT NULL THEN\n  ${sealed(plan, record)}\nEND IF;`).join("\n")}`;
+${["space", "named"].map((record) => `${refuseNewer(record)}\nIF ${record} -> 'seal' IS NOT NULL THEN\n  ${sealed(plan, record)}\nEND IF;`).join("\n")}`;
 }
 
 /** The layout is compiled into the functions, so of the options left out only `workers` can adopt the stored value. */
@@ -191,7 +188,7 @@ END IF;`;
  */
 function passLostWorkers(plan: Plan): string {
   const { layout, stem, keys } = plan;
-  const lost = revised("NULL::jsonb", `'ceiling', '${layout.maxTick}', 'holder', 'the database: an earlier copy'`);
+  const lost = revised("NULL::jsonb", `'ceiling', '${layout.maxTick}', 'holder', '${HELD_BY_DATABASE}an earlier copy'`);
   const advice = `Those that this schema had before it was copied, and all above them, are not used again. If no table has their IDs, run DROP FUNCTION ${stem}_worker(), and then this again.`;
   return `FOR worker_key IN SELECT split_part(prosrc, '''', 2) FROM pg_proc
   WHERE NOT is_held AND pronamespace = 'hapax'::regnamespace AND proname ~ '_worker$'
@@ -208,8 +205,9 @@ END LOOP;`;
 
 function takeWorker(plan: Plan): string {
   const { name, layout, keys, extraBits, holder } = plan;
-  const taken = revised("worker", `'ceiling', '${layout.maxTick}', 'holder', ${literal(holder)}`);
-  return `-- Take the highest free worker for good, by the same swap as any process.
+  const inSite = " || CASE modulus WHEN 1 THEN '{}' ELSE jsonb_build_object('format', 3, 'modulus', modulus) END";
+  const taken = revised("worker", `'ceiling', '${layout.maxTick}', 'holder', ${literal(holder)}`, inSite);
+  return `-- Take the highest free worker for good, by the same swap as any process. A site takes only its own.
 IF NOT is_held THEN
   IF clock < 0 THEN
     ${fail("BEFORE_EPOCH", `The clock is before the epoch ${isoTime(layout.epochMs)}. Set the clock right, or choose an earlier epoch.`)}
@@ -219,8 +217,10 @@ IF NOT is_held THEN
       ${fail("NO_FREE_WORKER", `The workers of "${name}" are all held, one by each running process. `, { sql: "advice" })}
     END IF;
     worker_key := concat(${literal(keys.workers)}, (next_worker << ${layout.worker?.shift ?? 0}) | ${extraBits});
-    next_worker := next_worker - 1;
     SELECT value, value INTO worker_text, worker FROM hapax.records WHERE key = worker_key;
+    modulus := greatest(1, (space #>> '{share,modulus}')::int, (worker ->> 'modulus')::int);
+    next_worker := next_worker - 1;
+    CONTINUE WHEN mod(next_worker + 1, modulus) <> coalesce((space #>> '{share,residue}')::int, 0);
     IF FOUND THEN
       ${indent(3, refuseNewer("worker"))}
       CONTINUE WHEN ((worker ->> 'ceiling')::numeric < clock AND worker -> 'seal' IS NULL) IS NOT TRUE;

@@ -4,6 +4,7 @@ import { encodeExtras, type Layout, layoutName } from "../formats/layout.js";
 import { layoutOf, Registry, type SnowflakeDefinition } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
 import { keys } from "../records/record.js";
+import { HELD_BY_DATABASE } from "../records/share.js";
 import { keyPrefix } from "../stores/shared/prefix.js";
 import { memoryStore } from "../testing/memory-store.js";
 import { show } from "../text.js";
@@ -57,7 +58,7 @@ export async function planOf(name: string, options: SqlOptions): Promise<Plan> {
     layout,
     extraBits: encodeExtras(layout, fields),
     stem,
-    holder: `the database: ${stem}_next()`,
+    holder: `${HELD_BY_DATABASE}${stem}_next()`,
     keys: { space: root + keys.space, definition: root + keys.definition(name), workers: root + keys.workers(name) },
   };
 }

@@ -5,7 +5,7 @@ import type { Plan } from "./plan.js";
 import { fail } from "./text.js";
 
 export function refuseNewer(record: string): string {
-  return `IF NOT coalesce(${record} -> 'format' IN ('1', '2'), false) THEN
+  return `IF NOT coalesce(${record} -> 'format' IN ('1', '2', '3'), false) THEN
   ${fail("STORE_TOO_NEW", "A record has the format ", { sql: `${record} -> 'format'` }, ", which this SQL does not know. Make it again with a newer hapax-id.")}
 END IF;`;
 }

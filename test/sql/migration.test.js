@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { retire } from "../../src/admin/retire.js";
+import { split } from "../../src/admin/split.js";
 import { status } from "../../src/admin/status.js";
 import { compareCopies, removeWitness, syncWitness } from "../../src/admin/witness.js";
 import { snowflakeMigration } from "../../src/sql/migration.js";
@@ -98,7 +99,7 @@ describeUnless(postgresMissing(), "the migration", () => {
     const { definition } = await db.record("def/app");
     await db.write("def/app", { format: 2, definition: { ...definition, later: true } });
     await expect(db.migrate()).rejects.toThrow(/DEFINITION_MISMATCH/);
-    await db.write("def/app", { format: 3, definition });
+    await db.write("def/app", { format: 4, definition });
     await expect(db.migrate()).rejects.toThrow(/STORE_TOO_NEW/);
     await expect(db.next()).rejects.toThrow(/STORE_TOO_NEW/);
   });
@@ -204,6 +205,20 @@ describeUnless(postgresMissing(), "the migration", () => {
     await expect(db.migrate("app", { function: "b" })).rejects.toThrow(/STORE_CHANGED/);
     await db.migrate();
     expect(workerOf(await db.next())).toBe(1023);
+  });
+
+  test("run on two sites it takes two workers, and a function from before the split goes on", async () => {
+    const [eu, us] = [await database(), await database()];
+    await eu.migrate();
+    await split(eu.registry().records, [us.registry().records], { apply: true });
+    for (const site of [eu, us]) for (const name of ["app", "later"]) await site.migrate(name);
+    const workers = async (name) => [workerOf(await eu.next(name)), workerOf(await us.next(name))];
+    expect([await workers("app"), await workers("later")]).toEqual([
+      [1023, 1021],
+      [1022, 1023],
+    ]);
+    expect(await eu.record(`worker/later/${1022 << 12}`)).toMatchObject({ format: 3, modulus: 2 });
+    expect(await us.record(`worker/app/${1023 << 12}`)).toMatchObject({ holder: "the database: another site" });
   });
 
   test("a sealed scope does not stop it", async () => {

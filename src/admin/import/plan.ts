@@ -6,7 +6,9 @@ import { roundUp } from "../../records/block-source.js";
 import { parseCountRecord } from "../../records/count-record.js";
 import { STORE_COUNTER } from "../../records/counter.js";
 import { checkName } from "../../records/names.js";
+import { readShare } from "../../records/read-share.js";
 import { keys } from "../../records/record.js";
+import { ownFrom, type Share } from "../../records/share.js";
 import { show } from "../../text.js";
 import type { Found, Position, Snapshot } from "./source.js";
 
@@ -62,6 +64,7 @@ export interface Intent {
 
 const UNSIGNED_MAX = 2n ** 64n - 1n;
 const NAMES_SHOWN = 10;
+const ONE_SITE = "This store is one site of several. Import into each, or the others will repeat the source's numbers.";
 
 export function isChange(item: Item): item is Change {
   return "floor" in item;
@@ -70,10 +73,12 @@ export function isChange(item: Item): item is Change {
 export async function makePlan(registry: Registry, snapshot: Snapshot, intent: Intent): Promise<Plan> {
   const counts = new Map<string, number>();
   for (const name of snapshot.found.map(({ key }) => intent.nameOf(key))) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const { share } = await registry.records.run(async () => ({ share: await readShare(registry.records) }));
   const items: Item[] = [];
   for (const found of snapshot.found) {
     const name = intent.nameOf(found.key);
-    const outcome = problemWith(found, name, counts) ?? (await planOne(registry, found as Position, name, intent));
+    const outcome =
+      problemWith(found, name, counts) ?? (await planOne(registry, found as Position, name, intent, share));
     items.push(typeof outcome === "string" ? { key: found.key, name, action: "refuse", problem: outcome } : outcome);
   }
   const storedNames = await registry.records.run(() => listNames(registry.records));
@@ -82,6 +87,7 @@ export async function makePlan(registry: Registry, snapshot: Snapshot, intent: I
     items,
     warnings: [
       ...snapshot.warnings,
+      ...(share ? [ONE_SITE] : []),
       ...caseWarnings(changes, storedNames),
       ...useWarnings(changes),
       ...limitWarnings(changes),
@@ -102,7 +108,13 @@ function problemWith(found: Found, name: string, counts: Map<string, number>): s
 }
 
 /** Gives the problem, if there is one. */
-async function planOne(registry: Registry, position: Position, name: string, intent: Intent): Promise<Item | string> {
+async function planOne(
+  registry: Registry,
+  position: Position,
+  name: string,
+  intent: Intent,
+  share: Share | undefined,
+): Promise<Item | string> {
   const { records } = registry;
   const { key, limit, stripe: { modulus, remainder } = { modulus: 1n, remainder: 0n } } = position;
   const { pinned, current } = await registry.records.run(async () => ({
@@ -140,7 +152,8 @@ async function planOne(registry: Registry, position: Position, name: string, int
     return `${show(name)} would go on from ${floor}, past its max of ${bounds.max}. Raise the max.`;
   const isAhead = current !== undefined && current >= floor;
   const action = counter ? "detach" : !pinned ? "create" : isAhead ? "keep" : "raise";
-  return { key, name, action, definition, floor, limit, current, next: isAhead ? current : floor, counter };
+  const { next } = ownFrom(isAhead ? current : floor, bounds, share);
+  return { key, name, action, definition, floor, limit, current, next, counter };
 }
 
 /** A source that is past the usual max has an unsigned column. */

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type Check, doctor } from "../../admin/doctor.js";
 import { jsonLine, table, UNNAMED_STORE, write, writeLines } from "../output.js";
+import { addUrl, withPeers } from "../peers.js";
 import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
@@ -8,16 +9,17 @@ export function register(program: Command): void {
   const command = program
     .command("doctor")
     .description("check the store: reachability, rights, durability, restores, clock skew, room left and overlap")
+    .option("--peer <url>", "another site, to compare shares and definitions with; may be repeated", addUrl)
     .option("--json", "print JSON");
   addStoreFlag(command)
     .addHelpText(
       "after",
       "\nIt exits with 1 on a finding that is not acknowledged, and with 3 if the store cannot be reached.",
     )
-    .action(async (flags: StoreFlags & { json?: boolean }) => {
+    .action(async (flags: StoreFlags & { peer?: string[]; json?: boolean }) => {
       const { store, checks: found } = await withStore(
         { ...flags, ifMissing: "fail" },
-        (registry) => withCount((show) => doctor(registry.records, show)),
+        ({ records }) => withPeers(flags.peer, (peers) => withCount((show) => doctor(records, show, peers))),
         "store-changed",
       );
       const checks = found.map((check) => ({ ...check, fix: check.fix?.replace("`workers`", "--workers") }));

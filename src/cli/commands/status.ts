@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { counts, type Summary, storeStatus, surveys } from "../../admin/status.js";
 import { HapaxError } from "../../errors.js";
 import { type HeldWorker, kindNamed, type Registry, type ScopeCount, type Survey } from "../../issuing/index.js";
+import { describeShare } from "../../records/share.js";
 import { addScopeFlag, definitionText } from "../kind-flags.js";
 import { flagOf } from "../other-flags.js";
 import { jsonLine, say, table, UNNAMED_STORE, write, writeLines } from "../output.js";
@@ -43,11 +44,12 @@ async function print(registry: Registry, names: string[], { scope, json }: Flags
   const begin = async (): Promise<void> => {
     const whole = await storeStatus(registry.records);
     if (json) return write(jsonLine({ ...whole, generators: [] }).slice(0, -"]}\n".length));
-    const { store = UNNAMED_STORE, witness, safety, sealed = [] } = whole;
+    const { store = UNNAMED_STORE, witness, safety, sealed = [], share } = whole;
     const state = `${witness?.required ? "required" : "not yet required"}, ${witness?.reached ? "in reach" : "not given"}`;
     return writeLines(
       [
         `Store: ${store}`,
+        share ? `Share: ${describeShare(share)}, with scopes ${share.scopes}` : [],
         witness ? `Witness: ${witness.location ?? UNNAMED_STORE} (${state})` : [],
         safety?.advice ?? [],
         safety?.witness === "in-force" ? [] : (safety?.witnessAdvice ?? []),

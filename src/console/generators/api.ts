@@ -1,5 +1,7 @@
 // The routes of the server that sent this page.
+
 import type { AnyDefinition, GeneratorStatus, Survey } from "../../issuing/index.js";
+import type { Share } from "../../records/share.js";
 import type { Finding } from "../../records/store.js";
 
 /** Longer than the server waits for its store by default, so that its own answer comes first. */
@@ -25,7 +27,14 @@ export interface Generator {
 export interface Listing {
   generators: Generator[];
   stores: { role: string; up: boolean }[];
-  standing?: { sealed?: string; inDoubt: boolean; advice?: string; witness?: string; witnessAdvice?: string };
+  standing?: {
+    share?: Share;
+    sealed?: string;
+    inDoubt: boolean;
+    advice?: string;
+    witness?: string;
+    witnessAdvice?: string;
+  };
   create: "allowed" | "needs-admin-token" | "off";
   findings: Finding[];
   /** Why the store could not be read. */

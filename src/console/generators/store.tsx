@@ -1,5 +1,6 @@
 // What holds for the whole store.
 import type { JSX } from "preact";
+import { describeShare } from "../../records/share.js";
 import { Notice } from "../parts/notice.js";
 import type { Listing } from "./api.js";
 
@@ -36,6 +37,11 @@ export function StoreCard({ findings, standing, error }: Listing): JSX.Element |
   return (
     <section class="card stack tight" aria-label="The store's safety">
       <h3>The store's safety</h3>
+      {standing?.share && (
+        <Notice tone="good" title={`This site's share is ${describeShare(standing.share)}.`}>
+          It issues no ID that another site can, and the room left is its own part.
+        </Notice>
+      )}
       {witness && (
         <Notice tone={witness === "in-force" ? "good" : "warning"} title="Witness.">
           {standing.witnessAdvice}

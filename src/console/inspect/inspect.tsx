@@ -33,14 +33,15 @@ export function Inspect({ address, server }: { address: Address; server: Server 
   const box = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState(text);
   const generators = readableOf(server.listing?.generators ?? []);
+  const share = server.listing?.standing?.share;
   const formats = formatNames().filter((name) => !generators.has(name));
   const isUnknown = as !== "" && !generators.has(as) && !formats.includes(as);
   const answer = useMemo(
     () =>
       text.trim() === "" || isUnknown
         ? undefined
-        : attempt(() => texts.flatMap((each) => readingsOf(each, as, generators))),
-    [text, as, JSON.stringify([...generators])],
+        : attempt(() => texts.flatMap((each) => readingsOf(each, as, generators, share))),
+    [text, as, JSON.stringify([share, ...generators])],
   );
   const ask = (input: string, readAs: string): void => {
     const sharedAs = (name: string): string =>

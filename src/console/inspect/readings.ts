@@ -5,6 +5,7 @@ import { subjectNamed } from "../../formats/inspection/subject.js";
 import type { Layout } from "../../formats/layout.js";
 import { roundingWarning } from "../../formats/spreadsheet.js";
 import { type AnyDefinition, kindNamed, ownOf, subjectOfGenerator } from "../../issuing/index.js";
+import type { Share } from "../../records/share.js";
 import type { Generator } from "../generators/api.js";
 
 export type ShownReading = AnyInspection & { layout: Layout | undefined };
@@ -21,8 +22,13 @@ export function isReadable({ kind }: AnyDefinition): boolean {
 }
 
 /** For each ID in the text, its readings. `as` is a generator, a format, or "" for anything. */
-export function readingsOf(text: string, as: string, generators: Map<string, AnyDefinition>): ShownReading[][] {
-  return readerOf(optionsOf(as, generators))
+export function readingsOf(
+  text: string,
+  as: string,
+  generators: Map<string, AnyDefinition>,
+  share?: Share,
+): ShownReading[][] {
+  return readerOf(optionsOf(as, generators, share))
     .read(text)
     .map((found) => {
       const rounding = roundingWarning(found.text);
@@ -35,8 +41,8 @@ export function readingsOf(text: string, as: string, generators: Map<string, Any
 }
 
 /** A generator wins over a format of its name. */
-function optionsOf(as: string, generators: Map<string, AnyDefinition>): ReadOptions {
+function optionsOf(as: string, generators: Map<string, AnyDefinition>, share: Share | undefined): ReadOptions {
   const definition = generators.get(as);
-  if (definition) return { as: subjectOfGenerator(as, definition) };
-  return as === "" ? { own: ownOf(generators) } : { as: subjectNamed(as) };
+  if (definition) return { as: subjectOfGenerator(as, definition, share) };
+  return as === "" ? { own: ownOf(generators, share) } : { as: subjectNamed(as) };
 }

@@ -37,14 +37,19 @@ export interface TextReader {
   isTelling(text: string, fields: Reading["fields"]): boolean;
 }
 
-export interface LayoutSubject {
+/** For a generator whose store is one site of several. */
+interface Divided {
+  siteOf?(fields: Reading["fields"]): string;
+}
+
+export interface LayoutSubject extends Divided {
   layout: Layout;
   /** The first and the last that the generator may use. */
   workers?: readonly [number, number];
   generator?: string;
 }
 
-export interface TextSubject {
+export interface TextSubject extends Divided {
   kind: string;
   text: TextReader;
   generator?: string;
@@ -64,6 +69,13 @@ export function subjectNamed(format: string): Subject {
 
 /** Reads pasted text that is one ID and no more, or throws `INVALID_ID`. */
 export function readAs(subject: Subject, input: string, form?: "decimal" | "text"): Candidate {
+  const candidate = read(subject, input, form);
+  const { fields } = candidate.reading;
+  if ("siteOf" in subject && subject.siteOf) fields.site ??= subject.siteOf(fields);
+  return candidate;
+}
+
+function read(subject: Subject, input: string, form?: "decimal" | "text"): Candidate {
   if ("layout" in subject) return readSnowflake(subject, input, form);
   if ("format" in subject) {
     const bytes = toFormat(subject.format).fromPasted && hexOfBase64(unwrap(input));
@@ -97,9 +109,9 @@ function readSnowflake(
 }
 
 /** Undefined in place of `INVALID_ID`. */
-export function attempt<Result>(read: () => Result): Result | undefined {
+export function attempt<Result>(job: () => Result): Result | undefined {
   try {
-    return read();
+    return job();
   } catch (error) {
     if (error instanceof HapaxError && error.code === "INVALID_ID") return undefined;
     throw error;

@@ -1,12 +1,14 @@
 // What the rest of Hapax knows of a kind of generator.
 import type { LayoutSubject, TextReader } from "../../formats/inspection/subject.js";
 import type { Layout } from "../../formats/layout.js";
+import type { Reading } from "../../formats/reading.js";
 import type { Block } from "../../records/block.js";
 import type { Bounds } from "../../records/block-source.js";
 import type { Definition, DefinitionRules } from "../../records/definition.js";
 import type { DefinitionCache } from "../../records/definition-cache.js";
 import type { DefinitionRecord } from "../../records/definition-record.js";
 import type { Records } from "../../records/records.js";
+import type { Share } from "../../records/share.js";
 import type { Call } from "../../waiting/queue.js";
 import type { Condition } from "../health.js";
 import type { Form, Run } from "../run.js";
@@ -26,6 +28,8 @@ export interface Kind<Pinned extends Definition = Definition> {
   counts?(records: Records, name: string, definition: Pinned, scope?: string): AsyncIterable<ScopeCount>;
   /** How its IDs are read, unless they are plain counts: by their bit fields, or as text. */
   reader?(definition: Pinned): LayoutSubject | { text: TextReader };
+  /** Of such a reading: the number whose residue says which site has the ID. */
+  ownedBy?(definition: Pinned, fields: Reading["fields"]): number | bigint;
   /** What `doctor` finds beside the survey's warning. Each ends a sentence that starts with the name. */
   findings?(definition: Pinned, figures: Figures): string[];
   /** Its marks are at `PREFIX/NAME` and under `PREFIX/NAME/`. Default: the name of the kind. */
@@ -33,17 +37,18 @@ export interface Kind<Pinned extends Definition = Definition> {
   /** Does no I/O. */
   open(name: string, context: Context): Issuer<Pinned>;
   /** What the store says about a name, across all processes. It reserves nothing. */
-  survey?(
-    records: Records,
-    name: string,
-    entry: DefinitionRecord<Pinned>,
-    scope?: string,
-    open?: OpenWindows,
-  ): Promise<Figures>;
+  survey?(records: Records, name: string, entry: DefinitionRecord<Pinned>, terms: SurveyTerms): Promise<Figures>;
   /** Moves a name past IDs that the store does not know of. It has its own retries, and never lowers anything. */
   raise(records: Records, name: string, definition: Pinned, target: RaiseTarget): Promise<Raised>;
   /** What its marks mean, for those who raise them all alike. Does no I/O. */
   recovery(name: string, definition: Pinned): Recovery;
+}
+
+export interface SurveyTerms {
+  scope?: string | undefined;
+  /** The store's, if it is a site. */
+  share?: Share | undefined;
+  open?: OpenWindows | undefined;
 }
 
 /** A name's records whose ceilings have not passed, by the rest of their keys, if the caller has listed them. */
@@ -134,6 +139,8 @@ export interface Status extends Condition, Fullness {
 export interface Figures extends Fullness {
   /** A snowflake's workers whose ceilings have not passed. */
   held?: HeldWorker[];
+  /** In a site: how many of the workers are its own. */
+  ownWorkers?: number | undefined;
   floor?: string;
   endsAt?: string;
   /** The first number of a sequence that nobody has reserved. Unknown when it has a counter. */

@@ -1,6 +1,7 @@
 // From a position to its code, and back. Stored positions depend on every detail of it, so it can never change.
+import { isOwn, type Share } from "../../../records/share.js";
 import type { CodeDefinition } from "./definition.js";
-import { spell } from "./text.js";
+import { numberOf, spell } from "./text.js";
 
 type Packages = typeof import("./packages.js");
 type Ff1 = ReturnType<Packages["createFf1"]>;
@@ -39,11 +40,12 @@ export class Cipher {
   }
 
   /**
-   * Undefined if it has a rude word, or an old key gave it. The position is then spent, and no other text takes its
-   * place: so processes whose lists of words differ skip different codes, and never give the same one.
+   * Undefined if it is another site's, has a rude word, or an old key gave it. The position is then spent, and no other
+   * text takes its place: so processes whose lists of words differ skip different codes, and never give the same one.
    */
-  codeAt(position: bigint): string | undefined {
+  codeAt(position: bigint, share?: Share): string | undefined {
     const digits = this.#ff1.encrypt(position);
+    if (share && !isOwn(numberOf(this.#definition, digits), share)) return undefined;
     if (this.isOld(digits)) return undefined;
     const code = spell(this.#definition, digits);
     // A word within the prefix alone would rule out every code.

@@ -4,6 +4,7 @@ import { checkStanding } from "../../../records/declarations.js";
 import { DefinitionCache } from "../../../records/definition-cache.js";
 import { Guard } from "../../../records/guard.js";
 import { RecordSource } from "../../../records/record-source.js";
+import type { Share } from "../../../records/share.js";
 import { show } from "../../../text.js";
 import { closedError } from "../../../waiting/failures.js";
 import { Pending } from "../../../waiting/pending.js";
@@ -42,6 +43,8 @@ export interface Code {
 
 /** A block is at most this share of all codes, so that restarts cannot use them up. */
 const BLOCK_SHARE = 1000n;
+/** So many positions are put through the cipher in one go, unless as many codes are asked for. */
+const MAX_AT_ONCE = 100_000;
 const LONGER = "Move to a new name with a greater length or another prefix, whose codes cannot equal these.";
 
 /** A sequence of positions, each put through the cipher. */
@@ -58,7 +61,8 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
   readonly #calls = new Pending();
   #isClosed = false;
   /** Null stands for a code that is skipped. */
-  readonly #form: Form<string | null> = (run) => (this.#cipher as Cipher).codeAt(run.nextBigInt()) ?? null;
+  readonly #form: Form<string | null> = (run) =>
+    (this.#cipher as Cipher).codeAt(run.nextBigInt(), this.#guard.share) ?? null;
 
   constructor(name: string, context: Context) {
     this.#context = context;
@@ -67,7 +71,7 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
     this.#positions = new Count(name, context, {
       settings: () => this.#loadSettings(),
       exhausted: () => new HapaxError("EXHAUSTED", `${show(name)} has too few codes left. ${LONGER}`),
-      runningOut: runningOutOfCodes,
+      runningOut: (room, bounds) => runningOutOfCodes(room, bounds, this.#guard.share),
       poller: new DefinitionPoller(this.#guard),
     });
   }
@@ -112,7 +116,7 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
     const [{ inHand, ...condition }, room] = [this.#positions.condition(), this.#positions.roomLeft()];
     if (this.#isClosed) return { state: "closed", inHand: 0 };
     const { definition } = this.cache;
-    const figures = definition && room !== undefined && figuresOf(room, definition);
+    const figures = definition && room !== undefined && figuresOf(room, definition, this.#guard.share);
     return { ...condition, inHand: inHand + this.#made.length, ...figures };
   }
 
@@ -129,7 +133,7 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
     for (const block of await this.#run(() => this.#positions.cut(count, call))) buffer.add(block);
     return async (limit) => {
       const codes = buffer.take(Math.min(limit, buffer.inHand), this.#form).filter((code) => code !== null);
-      return codes.length > 0 ? codes : [await this.#run(() => this.#next(call))];
+      return codes.length > 0 ? codes : this.#run(() => this.#take(limit, call));
     };
   }
 
@@ -143,7 +147,7 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
     return code;
   }
 
-  async #take(count: number, call: Call): Promise<string[]> {
+  async #take(count: number, call: Call | undefined): Promise<string[]> {
     checkCount(count);
     const codes = this.#made.splice(-count);
     try {
@@ -161,14 +165,17 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
     await this.#fill(this.#made, count, call);
   }
 
-  async #fill(codes: string[], count: number, call: Call): Promise<void> {
+  async #fill(codes: string[], count: number, call: Call | undefined): Promise<void> {
     while (codes.length < count) {
-      const made = await this.#positions.take(count - codes.length, this.#form, call);
-      for (const code of made) if (code !== null) codes.push(code);
+      // One position in so many gives a site a code. What that leaves over is kept for the next call.
+      const [missing, parts] = [count - codes.length, this.#guard.share?.modulus ?? 1];
+      const spare = Math.min(missing * parts, MAX_AT_ONCE, Number(this.#positions.roomLeft() ?? 0));
+      const made = await this.#positions.take(Math.max(missing, spare), this.#form, call);
+      for (const code of made) if (code !== null) (codes.length < count ? codes : this.#made).push(code);
     }
   }
 
-  /** A code's definition never grows, so its settings last. */
+  /** A code's definition never grows, so its settings last. A site has every position, and skips the others' texts. */
   async #loadSettings(): Promise<CountSettings> {
     const { cache } = this;
     const definition = await cache.current();
@@ -179,7 +186,7 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
       bounds,
       order: "blocks",
       blockLimit: Math.min(Number((bounds.max + 1n) / BLOCK_SHARE), this.#context.blockLimit),
-      source: new RecordSource(this.#guard, recordKey(cache.name, definition)),
+      source: new RecordSource(this.#guard, recordKey(cache.name, definition), undefined, (whole) => whole),
     };
     return this.#settings;
   }
@@ -189,6 +196,7 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
 export function figuresOf(
   positions: bigint,
   definition: CodeDefinition,
+  share: Share | undefined,
 ): Pick<Status, "roomLeft" | "percentFull" | "guessHitsOneIn"> {
   const all = boundsOf(definition).max + 1n;
   // Each old key's share of all codes is skipped.
@@ -198,12 +206,16 @@ export function figuresOf(
   );
   const reserved = all - room;
   return {
-    roomLeft: String(room),
+    roomLeft: String(ownPart(room, share)),
     percentFull: Number(((100 * Number(reserved)) / Number(all)).toPrecision(3)),
     ...(reserved > 0n && { guessHitsOneIn: String(all / reserved) }),
   };
 }
 
-export function runningOutOfCodes(room: bigint, { max }: Bounds): string | undefined {
-  return room * 10n > max ? undefined : `has ${room} codes left to reserve. ${LONGER}`;
+export function runningOutOfCodes(room: bigint, { max }: Bounds, share: Share | undefined): string | undefined {
+  return room * 10n > max ? undefined : `has ${ownPart(room, share)} codes left to reserve. ${LONGER}`;
+}
+
+function ownPart(positions: bigint, share: Share | undefined): bigint {
+  return positions / BigInt(share?.modulus ?? 1);
 }

@@ -7,7 +7,7 @@ import type { Kind } from "../kind.js";
 import { loadCipher } from "./cipher.js";
 import { boundsOf, CODE_OPTIONS, type CodeDefinition, codeRules, recordKey, withNewKey } from "./definition.js";
 import { CodeIssuer, figuresOf, runningOutOfCodes } from "./issuer.js";
-import { readDigits, spell } from "./text.js";
+import { numberOf, readDigits, spell } from "./text.js";
 
 export const code: Kind<CodeDefinition> = {
   summary: "short texts that show no count, for bookings and vouchers",
@@ -24,10 +24,16 @@ export const code: Kind<CodeDefinition> = {
     return { text: { fields, reveals: [], shape, isTelling: () => /[a-z].|.[a-z]/i.test(prefix) } };
   },
 
-  async survey(records, name, { definition }) {
+  ownedBy: (definition, { code: text }) => numberOf(definition, readDigits(definition, String(text))),
+
+  async survey(records, name, { definition }, { share }) {
     const [next, bounds] = [await nextOf(records, name, definition), boundsOf(definition)];
     const room = roomFrom(next, bounds);
-    return { next: String(next), ...figuresOf(room, definition), warning: runningOutOfCodes(room, bounds) };
+    return {
+      next: String(next),
+      ...figuresOf(room, definition, share),
+      warning: runningOutOfCodes(room, bounds, share),
+    };
   },
 
   recovery: (name, definition) => ({

@@ -15,6 +15,14 @@ export function spell({ prefix, alphabet, check }: CodeDefinition, digits: reado
   return check ? text + alphabet.charAt(checkDigit(digits, alphabet.length)) : text;
 }
 
+/** The text read as a number, whose residue says which site has it. */
+export function numberOf({ alphabet }: CodeDefinition, digits: readonly number[]): bigint {
+  const base = alphabet.length;
+  if (base ** digits.length <= Number.MAX_SAFE_INTEGER)
+    return BigInt(digits.reduce((sum, digit) => sum * base + digit));
+  return digits.reduce((sum, digit) => sum * BigInt(base) + BigInt(digit), 0n);
+}
+
 /** The digits of a code as somebody typed it, without the check. */
 export function readDigits({ prefix, alphabet, length, check }: CodeDefinition, input: string): number[] {
   const refuse = (problem: string): HapaxError =>

@@ -1,8 +1,9 @@
 import { invalidOption } from "../../../options.js";
-import { roomFrom, roundUp } from "../../../records/block-source.js";
+import { roundUp } from "../../../records/block-source.js";
 import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import { STORE_COUNTER } from "../../../records/counter.js";
 import { keys } from "../../../records/record.js";
+import { ownBounds, ownFrom, shareFor } from "../../../records/share.js";
 import { show } from "../../../text.js";
 import { floorOf } from "../counting/common.js";
 import { decodeScope, encodeScope, raiseAllScopes, subjectOf, UNKNOWN_SCOPES } from "../counting/scopes.js";
@@ -17,12 +18,16 @@ export const sequence: Kind<SequenceDefinition> = {
   fixed: { counter: STORE_COUNTER },
   open: (name, context) => new SequenceIssuer(name, context),
 
-  async survey(records, name, { definition }, scope) {
+  async survey(records, name, { definition }, { scope, share: whole }) {
     if (definition.counter !== STORE_COUNTER || (definition.scoped && scope === undefined)) return {};
-    const bounds = boundsOf(definition);
-    const next = (await records.read(keyOf(name, scope), parseCountRecord))?.data.next ?? bounds.start;
-    const room = roomFrom(next, bounds);
-    return { next: String(next), roomLeft: String(room), warning: runningOutOfRoom(name, room, bounds) };
+    const [bounds, share] = [boundsOf(definition), shareFor(whole, scope)];
+    const mark = (await records.read(keyOf(name, scope), parseCountRecord))?.data.next ?? bounds.start;
+    const { next, room } = ownFrom(mark, bounds, share);
+    return {
+      next: String(next),
+      roomLeft: String(room),
+      warning: runningOutOfRoom(name, room, ownBounds(bounds, share)),
+    };
   },
 
   async *counts(records, name, { start }, scope) {
@@ -67,8 +72,8 @@ export const sequence: Kind<SequenceDefinition> = {
     }
     const { scope, allScopes } = target;
     if (allScopes) return raiseAllScopes(records, name, scopeKey(name, ""), (each) => scopeKey(name, each), rounded);
-    const key = keyOf(name, scope);
-    const next = await raiseRecord(records, key, rounded);
+    const mark = await raiseRecord(records, keyOf(name, scope), rounded);
+    const { next } = ownFrom(mark, bounds, shareFor(records.space.share, scope));
     return { next: String(next), message: `${subjectOf(name, scope)} goes on from ${next}.` };
   },
 };

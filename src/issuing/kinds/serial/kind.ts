@@ -1,8 +1,9 @@
 import { HapaxError } from "../../../errors.js";
 import { Pattern } from "../../../patterns/index.js";
-import { roomFrom } from "../../../records/block-source.js";
+import type { Bounds } from "../../../records/block-source.js";
 import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import { keys } from "../../../records/record.js";
+import { ownFrom, shareFor } from "../../../records/share.js";
 import { raiseAllScopes, subjectOf } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";
 import { keyPrefix, readKey, SERIAL_OPTIONS, type SerialDefinition, serialRules } from "./definition.js";
@@ -14,6 +15,10 @@ const UNKNOWN_TEXTS =
 /** Whether only the clock decides which of its counts is in use. */
 function hasOneAtATime({ scoped, parts }: SerialDefinition): boolean {
   return !scoped && Object.keys(parts).length === 0;
+}
+
+function boundsOf({ start, max }: Pattern): Bounds {
+  return { start: BigInt(start), step: 1n, max: BigInt(max) };
 }
 
 export const serial: Kind<SerialDefinition> = {
@@ -37,12 +42,18 @@ export const serial: Kind<SerialDefinition> = {
     return { text: { fields, reveals, shape: pattern.shape, isTelling } };
   },
 
-  async survey(records, name, { definition }) {
+  ownedBy: (_, { seq }) => BigInt(seq as number),
+
+  async survey(records, name, { definition }, { share }) {
     if (!hasOneAtATime(definition)) return {};
     const pattern = new Pattern(definition);
     const key = keyPrefix(name) + pattern.slot({}, await records.now()).counterText;
-    const next = (await records.read(key, parseCountRecord))?.data.next ?? BigInt(pattern.start);
-    return { next: String(next), roomLeft: String(roomFrom(next, { step: 1n, max: BigInt(pattern.max) })) };
+    const { next, room } = ownFrom(
+      (await records.read(key, parseCountRecord))?.data.next ?? 0n,
+      boundsOf(pattern),
+      share,
+    );
+    return { next: String(next), roomLeft: String(room) };
   },
 
   async *counts(records, name, definition, scope) {
@@ -55,7 +66,7 @@ export const serial: Kind<SerialDefinition> = {
   recovery(name, definition) {
     const pattern = new Pattern(definition);
     return {
-      bounds: { start: BigInt(pattern.start), step: 1n, max: BigInt(pattern.max) },
+      bounds: boundsOf(pattern),
       keysAt: (nowMs) => (hasOneAtATime(definition) ? [keyPrefix(name) + pattern.slot({}, nowMs).counterText] : []),
       aim({ above, scope, allScopes }) {
         if (above === undefined) return { floor: 0n };
@@ -87,8 +98,8 @@ export const serial: Kind<SerialDefinition> = {
         floor,
       );
     }
-    const key = keyPrefix(name, scope) + counterText;
-    const next = await raiseRecord(records, key, floor);
+    const mark = await raiseRecord(records, keyPrefix(name, scope) + counterText, floor);
+    const { next } = ownFrom(mark, boundsOf(pattern), shareFor(records.space.share, scope));
     return { next: String(next), message: `${subjectOf(name, scope)} goes on from ${next}.` };
   },
 };

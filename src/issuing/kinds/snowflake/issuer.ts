@@ -1,9 +1,11 @@
-import { encodeExtras, type Layout } from "../../../formats/layout.js";
+import { encodeExtras } from "../../../formats/layout.js";
 import { invalidOption } from "../../../options.js";
 import type { Block } from "../../../records/block.js";
 import { readClock } from "../../../records/clock.js";
 import { mismatch } from "../../../records/definition.js";
 import { DefinitionCache } from "../../../records/definition-cache.js";
+import { readShare } from "../../../records/read-share.js";
+import { MAX_MODULUS } from "../../../records/share.js";
 import { show } from "../../../text.js";
 import { closedError } from "../../../waiting/failures.js";
 import { Pending } from "../../../waiting/pending.js";
@@ -16,6 +18,7 @@ import {
   checkLikelyEpoch,
   declareSnowflake,
   layoutOf,
+  parseWorkers,
   type SnowflakeDefinition,
   snowflakeRules,
 } from "./definition.js";
@@ -31,6 +34,7 @@ import {
 import { checkLifetime, holdsTime } from "./lifetime.js";
 import { type FieldValues, fixedFields, offsetsFor } from "./per-call.js";
 import { type Tuning, Windows } from "./windows.js";
+import { checkHasOwnWorker } from "./workers.js";
 
 /** A named snowflake: its declarations, and the windows that they share. */
 export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
@@ -87,7 +91,7 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
       declared,
       others: [as, tuning, Object.entries(fields ?? {}).map(String)],
       fits,
-      checkNew: (definition) => this.#checkNew(declared, layoutOf(definition)),
+      checkNew: (definition) => this.#checkNew(declared, definition),
       accept: () => {
         const { maxLagMs } = Object.assign(this.#windows.tuning, tuning, own);
         if (this.#windows.dispenser.ticker) this.#windows.dispenser.ticker.maxLagMs = maxLagMs;
@@ -139,8 +143,12 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
     return this.cache.definition ? this.#windows.tuning.fields : this.#fields;
   }
 
-  async #checkNew(declared: Partial<SnowflakeDefinition>, layout: Layout): Promise<void> {
+  async #checkNew(declared: Partial<SnowflakeDefinition>, definition: SnowflakeDefinition): Promise<void> {
     checkLikelyEpoch(declared.epoch);
+    const [layout, [first, last]] = [layoutOf(definition), parseWorkers(definition.workers)];
+    // Every share has some of so many workers.
+    if (last - first + 1 < MAX_MODULUS)
+      checkHasOwnWorker(this.cache.name, { first, last }, await readShare(this.#context.records));
     // Before the layout is blamed, the store is asked whether the local clock is wrong.
     if (!holdsTime(layout, this.#context.environment.now()))
       checkLifetime(layout, (await readClock(this.#context.records)).nowMs);

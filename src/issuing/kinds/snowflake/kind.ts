@@ -6,12 +6,13 @@ import { readClock } from "../../../records/clock.js";
 import { DefinitionCache } from "../../../records/definition-cache.js";
 import { keys } from "../../../records/record.js";
 import type { Records } from "../../../records/records.js";
+import { HELD_BY_DATABASE, isOwn } from "../../../records/share.js";
 import type { Kind } from "../kind.js";
 import { layoutOf, parseWorkers, SNOWFLAKE_OPTIONS, type SnowflakeDefinition, snowflakeRules } from "./definition.js";
 import { SnowflakeIssuer } from "./issuer.js";
 import { runningOut } from "./lifetime.js";
 import { fixedFields } from "./per-call.js";
-import { parseWorkerRecord } from "./workers.js";
+import { ownWorkers, parseWorkerRecord } from "./workers.js";
 
 /** A floor further ahead would tie up every worker that is taken for that long. */
 const MAX_FLOOR_LEAD_MS = 86_400_000;
@@ -25,21 +26,25 @@ export const snowflake: Kind<SnowflakeDefinition> = {
   recordPrefix: "worker",
   open: (name, context) => new SnowflakeIssuer(name, context),
   reader: (definition) => ({ layout: layoutOf(definition), workers: parseWorkers(definition.workers) }),
+  ownedBy(definition, fields) {
+    const { worker } = layoutOf(definition);
+    return BigInt((worker && fields[worker.name]) ?? 0);
+  },
   recovery: (_, definition) => ({ layout: layoutOf(definition) }),
 
-  findings({ workers }, { held = [] }) {
+  findings({ workers }, { held = [], ownWorkers: own }) {
     const [first, last] = parseWorkers(workers);
     // Each value of the extra fields has workers of its own.
     const counts = new Map<string, number>();
     for (const { fields } of held) counts.set(JSON.stringify(fields), (counts.get(JSON.stringify(fields)) ?? 0) + 1);
-    const [most, all] = [Math.max(0, ...counts.values()), last - first + 1];
+    const [most, all] = [Math.max(0, ...counts.values()), own ?? last - first + 1];
     if (most < all * CROWDED) return [];
     return [
       `has ${most} of its ${all} workers held, one for each process. Run fewer at once, or widen the workers option if the layout has more.`,
     ];
   },
 
-  async survey(records, name, { definition, floor }, _scope, open) {
+  async survey(records, name, { definition, floor }, { share, open }) {
     const layout = layoutOf(definition);
     const nowMs = await records.now();
     const timeOf = (tick: bigint): string => isoTime(timeOfTick(layout, Number(tick)));
@@ -51,9 +56,19 @@ export const snowflake: Kind<SnowflakeDefinition> = {
         holder: data.holder,
         until: timeOf(data.ceiling + 1n),
       }))
+      // A split copies every mark, also of the workers that another site has.
+      .filter(({ worker, holder }) => isOwn(worker, share) || holder.startsWith(HELD_BY_DATABASE))
       .sort((one, other) => one.worker - other.worker);
+    const [first, last] = parseWorkers(definition.workers);
+    const own = share && { ownWorkers: ownWorkers({ first, last }, share).count };
     const endsAt = isoTime(endOfLayout(layout));
-    return { held, floor: floor === undefined ? undefined : timeOf(floor), endsAt, warning: runningOut(layout, nowMs) };
+    return {
+      held,
+      ...own,
+      floor: floor === undefined ? undefined : timeOf(floor),
+      endsAt,
+      warning: runningOut(layout, nowMs),
+    };
   },
 
   async raise(records, name, definition, { to, above }) {

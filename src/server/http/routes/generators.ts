@@ -25,12 +25,15 @@ const fullness = {
   guessHitsOneIn: z.string().optional().describe("A guessed code hits at most once in so many."),
 };
 
+const site = z.strictObject({ residue: z.int(), modulus: z.int(), location: z.string().optional() });
+
 const overview = z.strictObject({
   name: z.string(),
   definition: definition.optional(),
   store: z
     .looseObject({
       held: z.array(held).optional().describe("A snowflake's workers whose ceilings have not passed."),
+      ownWorkers: z.int().optional().describe("In a site: how many of a snowflake's workers are its own."),
       floor: z.string().optional(),
       endsAt: z.string().optional(),
       next: z.string().optional().describe("The first number of a sequence that nobody has reserved."),
@@ -74,6 +77,10 @@ export const listRoute = route({
         standing: z
           .strictObject({
             sealed: z.string().optional().describe("Set when the whole store is sealed, and says why."),
+            share: site
+              .extend({ scopes: z.enum(["whole", "divided"]), sites: z.array(site) })
+              .optional()
+              .describe("Set if the store is one site of several, with the sites that it knows of."),
             changed: z
               .boolean()
               .describe(

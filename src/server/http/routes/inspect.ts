@@ -43,7 +43,7 @@ async function optionsOf({ service, grant, input: { format, generator } }: Call<
   // The directory keeps unknown names from the store, and offers none that the token is not good for.
   await directory.find(generator);
   const definition = registry.issuers.get(generator)?.cache.definition;
-  if (definition) return { as: subjectOfGenerator(generator, definition) };
+  if (definition) return { as: subjectOfGenerator(generator, definition, await service.ownIds.share()) };
   throw invalidOption("generator", generator, "it is a format. Give it as format.");
 }
 
