@@ -69,11 +69,13 @@ export class CounterSource implements BlockSource {
     if (this.#next !== undefined && this.#next > max && this.#stripes === 1n) return "run-out";
     const { records } = this.#guard;
     await this.#guard.checkCount();
+    const { recoveredAtMs } = this.#guard;
     if (!opened.has(this.#counter)) await openCounter(records, this.#counter, false);
     const reserved = await records.store.call((signal) => this.#counter.reserve(Math.max(wanted, needed), signal));
     // Its grants move no record, so nothing but this stops them after a seal or a detachment.
     await this.#guard.confirmCount();
     checkMayUseCounter(records.space.share);
+    if (this.#guard.recoveredAtMs !== recoveredAtMs) return "lost-race";
     if (!Array.isArray(reserved) || reserved.length === 0) throw this.#stop("gave no block");
     const fresh = reserved.flatMap((block) => this.#freshPart(block) ?? []);
     const allowed = fresh

@@ -1,4 +1,5 @@
 import { show } from "../text.js";
+import type { Call } from "../waiting/queue.js";
 import type { Definition } from "./definition.js";
 import type { DefinitionCache } from "./definition-cache.js";
 import type { Moment } from "./moment.js";
@@ -84,8 +85,8 @@ export class Guard {
   }
 
   /** For the `ready` of a generator that keeps no numbers in hand. */
-  async ready(signal: AbortSignal | undefined): Promise<void> {
-    if (!this.isClear) await this.records.run(() => this.checkCount().then(() => true), signal);
+  async ready({ signal, since }: Call): Promise<void> {
+    if (!this.isClear) await this.records.run(() => this.checkCount().then(() => true), signal, since);
   }
 
   /** A record is made or mended only while the store has its definition, or a restore may be under way. */

@@ -22,10 +22,11 @@ export interface Mark {
   readonly recoveredAtMs: number;
 }
 
-/** One try: the share that it goes by, and the values of that share. */
+/** One try: the share that it goes by, the values of that share, and the latest recovery that was known before its write. */
 interface Request extends Ask {
   readonly share: Share | undefined;
   readonly bounds: Bounds;
+  readonly recoveredAtMs: number;
 }
 
 /** A block that nobody waits for takes at most this part of the room, so that one process cannot hold it all. */
@@ -71,8 +72,8 @@ export class RecordSource implements BlockSource {
     const { records } = guard;
     const view = guard.isClear ? undefined : await guard.recent();
     if (records.contention.isWanted(this.#key)) return records.contention.giveWay();
-    const { share } = guard;
-    const request = { ...ask, share, bounds: this.#divide(all, share) };
+    const { share, recoveredAtMs } = guard;
+    const request = { ...ask, share, recoveredAtMs, bounds: this.#divide(all, share) };
     const [granted, unread] = [this.#granted?.record, this.#unread];
     const mayAdvance = ask.wanted === 0 && records.canAdvance && !view?.doubt;
     this.#unread = 0;
@@ -97,6 +98,7 @@ export class RecordSource implements BlockSource {
       found = await this.#mend(found, all);
       if (!found) return "lost-race";
       await guard.checkCount();
+      request.recoveredAtMs = guard.recoveredAtMs;
     } else if (view) checkNoDoubt(view);
     const advanced = mayAdvance && found && !this.#mark ? await this.#advance(request) : undefined;
     const reservation = advanced ?? (await this.#swap(found, request));
@@ -137,7 +139,7 @@ export class RecordSource implements BlockSource {
       this.#isConfirmed = false;
       guard.records.space.noteLoss(guard.records.store, mark.recoveredAtMs);
       if (!this.#isRewound(record, bounds)) guard.reportLoss("");
-      return "lost-race";
+      return undefined;
     }
     // Only the values that it moved over, which are fewer if it began below the first.
     const block = blockFrom(from, { ...request, bounds: { ...bounds, max: record.data.next - 1n } });
@@ -149,7 +151,7 @@ export class RecordSource implements BlockSource {
     record: Stored<CountRecord>,
     before: bigint | undefined,
     block: Block,
-    { share }: Request,
+    { share, recoveredAtMs }: Request,
   ): Promise<Reservation> {
     const guard = this.#guard;
     try {
@@ -161,11 +163,13 @@ export class RecordSource implements BlockSource {
         await guard.records.swap(this.#key, record, { next: before }).catch(() => {});
       throw error;
     }
+    // The write may have been made in a doubt that is over by now.
+    if (guard.recoveredAtMs !== recoveredAtMs) return "lost-race";
     // A split may have listed the records before this one was made.
     if (!this.#isConfirmed && !guard.isStill(share)) return "lost-race";
     this.#isConfirmed = true;
     this.#granted = { record, block };
-    this.#mark = { next: record.data.next, recoveredAtMs: guard.recoveredAtMs };
+    this.#mark = { next: record.data.next, recoveredAtMs };
     return [block];
   }
 

@@ -95,8 +95,8 @@ export class Records {
   }
 
   /** Runs a job on the store with retries and a deadline. The job gives undefined after a lost race. */
-  run<Result>(job: () => Promise<Result | undefined>, signal?: AbortSignal): Promise<Result> {
-    return this.#pending.add(retrying(this.runtime, job, signal));
+  run<Result>(job: () => Promise<Result | undefined>, signal?: AbortSignal, since?: number): Promise<Result> {
+    return this.#pending.add(retrying(this.runtime, job, signal, since));
   }
 
   /**

@@ -140,7 +140,7 @@ export class Space {
       const own = await this.#settle(store, found[0], generator);
       const witnessed = witness && found[1] && (await this.#settle(witness, found[1], generator));
       // The identity may have been read a little earlier, and the view is only as recent as that.
-      return this.#adopt(own, witnessed, earlier(at, store.identityAt));
+      return this.#adopt(own, witnessed, earlier(earlier(at, store.identityAt), witness?.identityAt));
     } catch (error) {
       this.forget();
       throw error;

@@ -91,9 +91,15 @@ export class CallQueue {
   /** Serves, and starts the deadlines anew. */
   move(): void {
     this.serve();
-    if (this.length === 0) return;
     this.movedAt = this.#runtime.environment.monotonic();
-    this.#arm(this.movedAt, this.movedAt);
+    if (this.length > 0) this.#arm(this.movedAt, this.movedAt);
+  }
+
+  /** Waits until `isReady`, and gives the call with what is left of its deadline. */
+  async until(isReady: () => true | undefined, call: Call | undefined): Promise<Call> {
+    const cameAt = this.#runtime.environment.monotonic();
+    await this.wait(0, isReady, call);
+    return { signal: call?.signal, since: Math.max(cameAt, this.movedAt) };
   }
 
   /** Refuses new calls, and resolves when those that wait have ended. It is called once. */

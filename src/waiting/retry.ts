@@ -8,6 +8,7 @@ export function retrying<Result>(
   runtime: Runtime,
   job: () => Promise<Result | undefined>,
   signal?: AbortSignal,
+  since?: number,
 ): Promise<Result> {
   let result: Result | undefined;
   const refill = new Refill(undefined, runtime, {
@@ -17,7 +18,7 @@ export function retrying<Result>(
     },
   });
   const attempt = (): Result | undefined => (result === undefined ? refill.start() : result);
-  return refill.queue.wait(0, attempt, { signal }).finally(() => refill.stop());
+  return refill.queue.wait(0, attempt, { signal, since }).finally(() => refill.stop());
 }
 
 /** Tries a job once, in its turn. Nothing depends on how that goes. */

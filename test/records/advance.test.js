@@ -1,7 +1,7 @@
 // Strict order on a store that can move a count in one statement.
 import { expect, test } from "vitest";
 import { retire } from "../../src/admin/retire.js";
-import { createStage, isRising, times, withCode } from "../support/stage.js";
+import { ACCEPTING, createStage, isRising, times, withCode } from "../support/stage.js";
 
 const start = (stage, options, declared) => {
   const hapax = stage.start({ canAdvance: true, ...options });
@@ -59,6 +59,16 @@ test.each([1, 5])("a value that is %i behind the granted one is a rewind", async
   ]);
 });
 
+test("a rewind that is accepted is mended by one swap, and not crawled over", async () => {
+  const stage = createStage();
+  const { next, take } = start(stage, { ...ACCEPTING, latencyMs: 5 });
+  await stage.finish(next());
+  const backup = await stage.records();
+  await stage.finish(take(5000));
+  await stage.restore(backup);
+  expect(await stage.finish(next())).toBe("5002");
+});
+
 test("it is not used once any process has a witness", async () => {
   const stage = createStage();
   const { next, hapax } = start(stage);
@@ -77,7 +87,7 @@ test("a raise and a seal land against a stream of advances", async () => {
     for (;;) ids.push(await next());
   })().catch((error) => error);
   await stage.operate((registry) => registry.raise("orders", { to: 1e6 }), { latencyMs: 30 });
-  await stage.operate((registry) => retire(registry, "orders"), { latencyMs: 30 });
+  await stage.operate(({ records }) => retire(records, "orders"), { latencyMs: 30 });
   expect(await stage.finish(stream)).toEqual(withCode("SEALED"));
   expect([isRising(ids), Number(ids.at(-1)) >= 1e6]).toEqual([true, true]);
 });

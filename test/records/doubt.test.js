@@ -18,7 +18,9 @@ const KINDS = {
 };
 const withArguments = ({ next, ready }, given) => ({ next: () => next(given), ready });
 const strict = (hapax) => KINDS.strict(hapax).next();
-const recovering = (registry) => recover(registry, { margin: 1000, apply: true });
+const recovering = ({ records }) => recover(records, { margin: 1000, scopeMargin: 1000, apply: true });
+const accepting = ({ records }) => accept(records);
+const syncing = ({ records }) => syncWitness(records);
 
 /** Every kind has been used, backed up, and used again. */
 async function usedStore(options) {
@@ -33,7 +35,7 @@ async function usedStore(options) {
     return ids;
   };
   await use();
-  if (options?.witnessAt) await stage.operate(syncWitness, options);
+  if (options?.witnessAt) await stage.operate(syncing, options);
   const [backup, witnessBackup] = [await stage.records(), await stage.records("witness")];
   const lost = await use();
   const restore = () => stage.restore(backup).then(() => stage.identify({ ...FIRST, table: "2" }));
@@ -74,7 +76,7 @@ describe("after a restore", () => {
     expect(await orders.take(99)).toHaveLength(99);
     await expect(stage.finish(orders.next())).rejects.toEqual(CHANGED);
     expect(hapax.status().map(({ state }) => state)).toEqual(["degraded", "degraded"]);
-    await stage.operate(accept);
+    await stage.operate(accepting);
     await stage.pass(6000);
     expect(hapax.status().map(({ state }) => state)).toEqual(["ready", "ready"]);
   });
@@ -93,7 +95,10 @@ describe("after a restore", () => {
     expect(await leadMs()).toBeGreaterThanOrEqual(60_000);
   });
 
-  test("a window that had lapsed is not renewed into ticks that a forgotten holder has", async () => {
+  test.each([
+    ["in doubt", () => {}],
+    ["after the recovery", (stage) => stage.operate(recovering)],
+  ])("a window that had lapsed is not renewed into ticks that a forgotten holder has, %s", async (_, react) => {
     const stage = createStage();
     stage.identify(FIRST);
     const [paused, other] = [stage.start(), stage.start()];
@@ -104,9 +109,63 @@ describe("after a restore", () => {
     const taken = await other.snowflake("app").next();
     await stage.restore(backup);
     stage.identify({ ...FIRST, table: "2" });
+    await react(stage);
     paused.process.isPaused = false;
     const { decode, next } = paused.snowflake("app");
     expect(decode(await stage.finish(next())).unixMs - decode(taken).unixMs).toBeGreaterThanOrEqual(60_000);
+  });
+
+  test("nor is one that lapses while its renewal is on the way", async () => {
+    const stage = createStage();
+    stage.identify(FIRST);
+    const hapax = stage.start();
+    const { decode, next } = hapax.snowflake("app");
+    await next();
+    hapax.process.onSwap = async (apply) => {
+      hapax.process.onSwap = undefined;
+      stage.jump(12_000);
+      stage.identify({ ...FIRST, table: "2" });
+      return apply();
+    };
+    stage.jump(5000);
+    expect(decode(await stage.finish(next())).unixMs - stage.now).toBeGreaterThanOrEqual(60_000);
+  });
+
+  test("a count that is granted from the restored record is lost, though its process looks only after the recovery", async () => {
+    const { stage, backup, lost } = await usedStore();
+    const hapax = stage.start();
+    await KINDS.strict(hapax).ready();
+    await stage.restore(backup);
+    hapax.process.onSwap = async (apply) => {
+      hapax.process.onSwap = undefined;
+      const isGranted = await apply();
+      await stage.operate(recovering);
+      return isGranted;
+    };
+    expect(Number(await stage.finish(strict(hapax)))).toBeGreaterThan(Number(lost[1]));
+  });
+
+  test("so is a counter's block", async () => {
+    const stage = createStage();
+    const firsts = [1n, 1001n];
+    const reserve = async (count) => {
+      if (firsts.length === 2) await stage.operate(recovering);
+      return [{ first: firsts.shift(), count, step: 1n }];
+    };
+    const orders = stage.start().sequence("orders", { order: "strict", counter: { identity: "custom:1", reserve } });
+    expect(await stage.finish(orders.next())).toBe("1001");
+  });
+
+  test("and a window that is taken by the floor from before the recovery", async () => {
+    const { stage } = await usedStore();
+    const hapax = stage.start();
+    hapax.process.onSwap = async (apply) => {
+      hapax.process.onSwap = undefined;
+      await stage.operate(recovering);
+      return apply();
+    };
+    const [{ decode, next }, recoveredAt] = [hapax.snowflake("app"), stage.now];
+    expect(decode(await stage.finish(next())).unixMs - recoveredAt).toBeGreaterThanOrEqual(60_000);
   });
 });
 
@@ -134,7 +193,7 @@ describe("on an engine that cannot tell", () => {
   test("one that finds it only after the acceptance mends it, and goes on", async () => {
     const { stage, one, other } = await rewound();
     await strict(one).catch(() => {});
-    await stage.operate(accept);
+    await stage.operate(accepting);
     expect([await KINDS.versions(other).next(), other.events]).toEqual(["3", ["store-rewound"]]);
   });
 
@@ -142,7 +201,7 @@ describe("on an engine that cannot tell", () => {
     const { stage, one, other, backup } = await rewound();
     for (const expected of ["3", "4"]) {
       await strict(one).catch(() => {});
-      await stage.operate(accept);
+      await stage.operate(accepting);
       await stage.pass(1000);
       expect(await KINDS.versions(other).next()).toBe(expected);
       await stage.restore(backup);
@@ -164,6 +223,20 @@ describe("on an engine that cannot tell", () => {
     stage.store = { ...store, read };
     expect([await stage.finish(strict(hapax)), hapax.events, stage.store]).toEqual(["4", [], store]);
   });
+});
+
+test("a ready() of strict order that has waited behind a call does not wait for timeoutMs again", async () => {
+  const stage = createStage();
+  const hapax = stage.start({ timeoutMs: 1000 });
+  const { next, ready } = KINDS.strict(hapax);
+  await next();
+  await stage.pass(1000);
+  hapax.process.isSilent = true;
+  next().catch(() => {});
+  await stage.pass(200);
+  const startedAt = stage.now;
+  await expect(stage.finish(ready())).rejects.toEqual(withCode("STORE_UNAVAILABLE"));
+  expect(stage.now - startedAt).toBeLessThan(1100);
 });
 
 describe("the user's word", () => {
@@ -213,7 +286,7 @@ describe("a witness", () => {
     const { stage, restore, witnessBackup } = await usedStore(WITNESSED);
     await restore();
     expect(await strict(stage.start(WITNESSED))).toBe("3");
-    await stage.operate(syncWitness, WITNESSED);
+    await stage.operate(syncing, WITNESSED);
     await stage.restore(witnessBackup, "witness");
     stage.identify("second", "witness");
     expect(await strict(stage.start(WITNESSED))).toBe("4");
@@ -229,7 +302,7 @@ describe("a witness", () => {
     const hapax = stage.start(WITNESSED);
     await expect(strict(hapax)).rejects.toEqual(CHANGED);
     await expect(hapax.snowflake("app").backfill(["2025-06-01"])).rejects.toEqual(CHANGED);
-    await expect(stage.operate(syncWitness, WITNESSED)).rejects.toEqual(CHANGED);
+    await expect(stage.operate(syncing, WITNESSED)).rejects.toEqual(CHANGED);
   });
 
   test("that was never synced does not cover an emptied store", async () => {

@@ -106,11 +106,12 @@ export class Count {
     await this.#whenInHand(count, () => true, call, "prefetch()");
   }
 
-  /** Gives whether it has numbers in hand. In strict order it never has, and only the definition is waited for. */
-  async ready(call?: Call): Promise<boolean> {
+  /** Waits for numbers in hand. In strict order it waits only for the definition, and gives the call to go on with. */
+  async ready(call?: Call): Promise<Call | undefined> {
     const requests = this.#requests;
-    await requests.queue.wait(0, () => requests.isStrict || this.#buffer.inHand > 0 || requests.refill.start(), call);
-    return !requests.isStrict;
+    const isReady = (): true | undefined => requests.isStrict || this.#buffer.inHand > 0 || requests.refill.start();
+    const rest = await requests.queue.until(isReady, call);
+    return requests.isStrict ? rest : undefined;
   }
 
   close(): Promise<void> {

@@ -152,8 +152,7 @@ export class CountPool<Pinned extends Scopable> {
     const cache = this.#cache;
     const attempt = (): true | undefined =>
       (cache.definition !== undefined && cache.declarations.all.length === 0) || this.#refill.start();
-    await this.#refill.queue.wait(0, attempt, call);
-    await this.#guard.ready(call?.signal);
+    await this.#guard.ready(await this.#refill.queue.until(attempt, call));
   }
 
   condition(): Condition & { inHand: number } {

@@ -102,7 +102,8 @@ export class SequenceIssuer implements Issuer<SequenceDefinition>, Scopes {
   }
 
   async ready(call?: Call): Promise<void> {
-    if (!(await this.#count.ready(call))) await this.#guard.ready(call?.signal);
+    const rest = await this.#count.ready(call);
+    if (rest) await this.#guard.ready(rest);
   }
 
   status(): Status {

@@ -2,9 +2,9 @@ import { HapaxError } from "../../../errors.js";
 import { type Layout, tickAt } from "../../../formats/layout.js";
 import type { Granted, Guard } from "../../../records/guard.js";
 import { keys, type Stored } from "../../../records/record.js";
-import type { Safety } from "../../../records/safety.js";
 import type { Share } from "../../../records/share.js";
 import { isOwn } from "../../../records/share.js";
+import type { SpaceView } from "../../../records/space.js";
 import { show } from "../../../text.js";
 import type { Context } from "../context.js";
 import { checkLifetime, exhausted } from "./lifetime.js";
@@ -15,6 +15,8 @@ import { checkHasOwnWorker, parseWorkerRecord, type WorkerRecord, WorkerSearch, 
 export interface Reach {
   layout: Layout;
   nowMs: number;
+  /** What must be added to the local clock. */
+  offsetMs: number;
   /** In ticks. */
   ahead: number;
   spare: number;
@@ -38,6 +40,8 @@ export class Claim {
   #granted: (Granted<WorkerRecord> & { window: Window }) | undefined;
   /** `unknown`: a renewal did not return true, and the record has not been looked at since. */
   #state: "held" | "unknown" | "lost" = "lost";
+  /** The name's floor, as it was read after the latest recovery. */
+  #recovery: { atMs?: number | undefined; floor: number } = { floor: -1 };
   readonly #search: WorkerSearch;
 
   constructor(guard: Guard, context: Context) {
@@ -55,9 +59,10 @@ export class Claim {
   /** Gives a window that reaches further than the one in use, or undefined if the generator must take again. */
   async renew(reach: Reach, inUse: Window): Promise<Window | undefined> {
     const window = await this.#extend(reach);
-    if (!window || tickAt(reach.layout, reach.nowMs) <= inUse.ceiling) return window;
+    const nowMs = Math.max(reach.nowMs, this.#context.environment.now() + reach.offsetMs);
+    if (!window || tickAt(reach.layout, nowMs) <= inUse.ceiling) return window;
     // It had lapsed, so another may have taken the worker, in a write that the store has lost.
-    const start = firstTickAfter(await this.#guard.recent(), reach.layout);
+    const start = await this.#firstSafeTick(await this.#guard.recent(), reach.layout);
     if (start <= window.start) return window;
     const { share } = this.#guard;
     if (!isOwn(window.worker, share)) return this.#lose();
@@ -72,7 +77,7 @@ export class Claim {
     const { layout } = reach;
     checkLifetime(layout, reach.nowMs);
     const now = tickAt(layout, reach.nowMs);
-    const lowest = Math.max(now, floor + 1, firstTickAfter(await this.#guard.recent(), layout));
+    const lowest = Math.max(now, floor + 1, await this.#firstSafeTick(await this.#guard.recent(), layout));
     const { share } = this.#guard;
     checkHasOwnWorker(this.#name, among, share);
     let losses = 0;
@@ -83,7 +88,7 @@ export class Claim {
       const window = { worker, workerBits, start, ceiling: start + reach.ahead + reach.spare };
       const record = await this.#swap(found, window, share);
       if (record) {
-        const isSafe = start >= firstTickAfter(await this.#guard.confirm(), layout);
+        const isSafe = start >= (await this.#firstSafeTick(await this.#guard.confirm(), layout));
         // A split may have listed the records before this one was made.
         return isSafe && this.#guard.isStill(share) ? this.#hold(record, window, reach) : undefined;
       }
@@ -142,6 +147,14 @@ export class Claim {
     return this.#lose();
   }
 
+  /** Past every window that the store may have forgotten. A recovery raises the floor before it ends the doubt. */
+  async #firstSafeTick({ doubt, own }: SpaceView, layout: Layout): Promise<number> {
+    const atMs = own?.recoveredAtMs;
+    if (atMs !== this.#recovery.atMs)
+      this.#recovery = { atMs, floor: Number((await this.#guard.cache.load()).data.floor ?? -1) };
+    return Math.max(this.#recovery.floor, doubt ? tickAt(layout, doubt.atMs + DOUBT_MS) : -1) + 1;
+  }
+
   #lose(): undefined {
     this.#state = "lost";
   }
@@ -164,8 +177,4 @@ export class Claim {
     this.#state = "held";
     return window;
   }
-}
-
-function firstTickAfter({ doubt }: Safety, layout: Layout): number {
-  return doubt ? tickAt(layout, doubt.atMs + DOUBT_MS) + 1 : Number.NEGATIVE_INFINITY;
 }

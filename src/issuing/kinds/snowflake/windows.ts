@@ -132,7 +132,7 @@ export class Windows {
     else if (ticker?.isOnSpare(localMs)) this.#reportOnSpare();
   }
 
-  async #reach(layout: Layout): Promise<Reach & { offsetMs: number }> {
+  async #reach(layout: Layout): Promise<Reach> {
     const reading = await readClock(this.#context.records);
     const { offsetMs } = reading;
     if (offsetMs !== 0 && !this.#isSkewed) {
@@ -153,7 +153,7 @@ export class Windows {
     };
   }
 
-  #use(window: Window, { layout, nowMs, offsetMs, ahead }: Reach & { offsetMs: number }, isNew: boolean): "granted" {
+  #use(window: Window, { layout, nowMs, offsetMs, ahead }: Reach, isNew: boolean): "granted" {
     this.dispenser.ticker ??= new Ticker(layout, window, this.#context.environment);
     const { ticker } = this.dispenser;
     ticker.use(window, isNew);
