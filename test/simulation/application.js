@@ -42,7 +42,7 @@ export class Application {
     const { core, scenario, witness } = this.#run;
     const { timeoutMs, blockLimit, places, countsKept } = scenario;
     const options = {
-      store: this.#connect(store, "swap"),
+      store: this.#connect(store, "swap", "advance"),
       witness: this.hasWitness ? this.#connect(witness, "swap") : undefined,
       timeoutMs,
       serverless: this.#isServerless,
@@ -109,6 +109,11 @@ export class Application {
     return trouble === undefined || ["EXHAUSTED", "DEFINITION_MISMATCH"].includes(trouble.code);
   }
 
+  /** What a health check would be told. */
+  noteStatus() {
+    this.#world.record("status", this.name, { code: this.hapax.status()[0].error?.code });
+  }
+
   raise(target) {
     const raise = () => this.registry.raise(this.#run.workload.nameOf(this.variant), target).then(() => undefined);
     return this.#track(
@@ -123,9 +128,9 @@ export class Application {
   }
 
   createName() {
-    return this.#track({ operation: "create" }, () =>
-      this.registry.create("sequence", "new", {}).then(() => undefined),
-    );
+    const name = `new-${this.name}`;
+    const create = () => this.registry.create("sequence", name, {}).then(() => undefined);
+    return this.#track({ operation: "create", name }, create);
   }
 
   /** An application may well make one more call after closing. */
@@ -164,7 +169,7 @@ export class Application {
     const call = world.record("call", this.name, details).order;
     return (this.#isServerless ? this.#asRequest(details.count === undefined ? undefined : call, start) : start()).then(
       (result = []) => {
-        this.hasBeenServed ||= details.operation !== "raise";
+        this.hasBeenServed ||= details.operation !== "raise" && details.operation !== "create";
         return world.record("answer", this.name, { call, ids: Array.isArray(result) ? result : [result] });
       },
       (error) => world.record("answer", this.name, { call, ids: [], error }),
@@ -177,9 +182,10 @@ export class Application {
     return requests.run(request, start).finally(() => (request.hasEnded = true));
   }
 
-  #connect(server, method) {
+  #connect(server, ...methods) {
     const connection = server.connect(this.machine);
-    return { ...connection, [method]: this.#interrupted(connection[method]) };
+    for (const method of methods) connection[method] &&= this.#interrupted(connection[method]);
+    return connection;
   }
 
   /** An application's own promise callbacks may run between any two of those that carry a reply. */

@@ -5,13 +5,13 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILT = join(ROOT, "dist/esm");
 
 const MODULES = [
-  ...["registry", "hapax", "../records/stripes", "kinds/code/cipher"].map((name) => `issuing/${name}.js`),
-  ...["retire", "replace", "move", "witness"].map((name) => `admin/${name}.js`),
+  ...["issuing/registry", "issuing/hapax", "issuing/kinds/code/cipher", "records/stripes"],
+  ...["retire", "replace", "move", "witness", "accept", "recover"].map((name) => `admin/${name}`),
 ];
 
-/** The production code that a run needs: as built, from the source, or from a copy. */
-export async function loadCore(directory = BUILT) {
-  const load = (name) => import(pathToFileURL(join(directory, name)).href);
+/** The production code that a run needs, as built or from the source. `standIn` may give another file for a module. */
+export async function loadCore(directory = BUILT, standIn = (path) => path) {
+  const load = (name) => import(pathToFileURL(standIn(join(directory, `${name}.js`))).href);
   const core = Object.assign({}, ...(await Promise.all(MODULES.map(load))));
   // The first code loads its cipher from disk, which takes real time.
   await core.loadPackages();

@@ -42,7 +42,7 @@ const FAULTS = {
   },
   "rewind of either"({ world, store, witness, isWitnessed }) {
     const [one, twin] = world.random.chance(0.5) ? [store, witness] : [witness, store];
-    if (isWitnessed) one.rewind({ twin });
+    if (isWitnessed) one.rewind({ twin, part: world.random.pick(["timeline", undefined]) });
   },
   "outage of either"({ world, store, witness }, _victim, forMs) {
     world.random.pick([store, witness]).network.goDown(forMs);

@@ -1,9 +1,10 @@
 // Shows that the simulator can fail: it breaks one rule at a time, in a copy of the built code.
 // npm run simulate:mutants            every mutation, with the seed that catches it
 // npm run simulate:mutants -- NAME    one mutation, with the trace of that seed; several, without
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { BUILT, loadCore, ROOT } from "./core.js";
 import { MUTATIONS } from "./mutations.js";
 import { traceOf } from "./report.js";
@@ -14,21 +15,28 @@ const LAST_SEED = 50_000;
 /** A mutant that needs more runs than this is too slow to keep: give it a narrower group. */
 const MAX_RUNS = 600;
 
-/** Each mutant has these directories to itself, since a module is loaded only once. It shares the rest. */
-const COPIED = ["issuing", "admin"];
+const RELATIVE_IMPORT = /(?<=from "|import\(")\.[^"]+/g;
 
+/** A module is loaded only once. So a mutant has copies of its file and of those that lead to it, and shares the rest. */
 function loadMutant(scratch, { name, file, from, to }) {
-  const directory = join(scratch, name);
-  const pieces = readFileSync(join(BUILT, "issuing", file), "utf8").split(from);
+  const mutated = join(BUILT, file);
+  const pieces = readFileSync(mutated, "utf8").split(from);
   if (pieces.length !== 2) throw new Error(`${from} occurs ${pieces.length - 1} times in ${file}. Mend mutations.js.`);
-  mkdirSync(directory);
-  const filter = (path) => !path.endsWith(".ts");
-  for (const entry of readdirSync(BUILT)) {
-    if (COPIED.includes(entry)) cpSync(join(BUILT, entry), join(directory, entry), { recursive: true, filter });
-    else symlinkSync(join(BUILT, entry), join(directory, entry));
-  }
-  writeFileSync(join(directory, "issuing", file), pieces.join(to));
-  return loadCore(directory);
+  const standIns = new Map();
+  const standIn = (path) => {
+    if (standIns.has(path)) return standIns.get(path);
+    let isChanged = path === mutated;
+    const text = (isChanged ? pieces.join(to) : readFileSync(path, "utf8")).replace(RELATIVE_IMPORT, (specifier) => {
+      const imported = join(dirname(path), specifier);
+      isChanged ||= standIn(imported) !== imported;
+      return pathToFileURL(standIn(imported)).href;
+    });
+    const own = isChanged ? join(scratch, `${name}-${standIns.size}-${basename(path)}`) : path;
+    if (isChanged) writeFileSync(own, text);
+    standIns.set(path, own);
+    return own;
+  };
+  return loadCore(BUILT, standIn);
 }
 
 async function hunt(mutant, original, { suits, rule }) {

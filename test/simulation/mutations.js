@@ -1,21 +1,23 @@
-// Each mutation breaks one rule in the built code, under issuing/ or beside it: `from`, which must occur exactly once in `file`,
-// becomes `to`. The checker's `rule` must then catch it, in a run whose scenario its group picks.
+// Each mutation breaks one rule in the built code: `from`, which must occur exactly once in `file`, becomes `to`.
+// The checker's `rule` must then catch it, in a run whose scenario its group picks.
 
-const CLAIM = "kinds/snowflake/claim.js";
-const TICKER = "kinds/snowflake/ticker.js";
-const WINDOWS = "kinds/snowflake/windows.js";
-const FAMILY = "kinds/counting/family.js";
-const NUMBERS = "kinds/counting/numbers.js";
-const SUPPLY = "../waiting/refill.js";
-const LOOP = "../waiting/loop-pacer.js";
-const LINE = "../waiting/queue.js";
-const TURNS = "../waiting/turns.js";
-const PIN = "../records/definition-cache.js";
-const RECORDS = "../records/records.js";
-const LINK = "../records/store-client.js";
-const WITNESS = "../records/witness.js";
-const MOVE = "../admin/move.js";
-const SOURCE = "../records/record-source.js";
+const CLAIM = "issuing/kinds/snowflake/claim.js";
+const TICKER = "issuing/kinds/snowflake/ticker.js";
+const WINDOWS = "issuing/kinds/snowflake/windows.js";
+const POOL = "issuing/kinds/counting/pool.js";
+const REFILL = "waiting/refill.js";
+const LOOP = "waiting/background-loop.js";
+const QUEUE = "waiting/queue.js";
+const TURNS = "waiting/turns.js";
+const CACHE = "records/definition-cache.js";
+const GUARD = "records/guard.js";
+const RECORDS = "records/records.js";
+const RESTORE = "records/restore-wait.js";
+const SAFETY = "records/safety.js";
+const SOURCE = "records/record-source.js";
+const SPACE = "records/space.js";
+const WITNESS = "records/witness.js";
+const MOVE = "admin/move.js";
 
 export const MUTATIONS = [
   ...among(({ isServerless, kind }) => isServerless && kind !== "snowflake", {
@@ -29,16 +31,16 @@ export const MUTATIONS = [
     },
   ),
   ...among(({ hasBackfills }) => hasBackfills, {
-    "backfill-below-ceiling": ["unreserved", "kinds/snowflake/backfill.js", "old >= start", "old > start"],
-    "backfill-reserves-too-little": ["unreserved", "kinds/snowflake/backfill.js", "ticks.at(-1)", "ticks[0]"],
+    "backfill-below-ceiling": ["unreserved", "issuing/kinds/snowflake/backfill.js", "old >= start", "old > start"],
+    "backfill-reserves-too-little": ["unreserved", "issuing/kinds/snowflake/backfill.js", "ticks.at(-1)", "ticks[0]"],
   }),
   ...among(({ hasBackfills, options }) => hasBackfills && options.tickMs >= 250, {
-    "backfill-without-limit": ["value", "kinds/snowflake/past.js", "own + maxLate", "Infinity"],
+    "backfill-without-limit": ["value", "issuing/kinds/snowflake/past.js", "own + maxLate", "Infinity"],
   }),
   ...among(({ options }) => options.perCall, {
     "field-of-an-earlier-call": [
       "value",
-      "kinds/snowflake/generator.js",
+      "issuing/kinds/snowflake/generator.js",
       "run.offset = settled",
       "run.offset ||= settled",
     ],
@@ -52,14 +54,14 @@ export const MUTATIONS = [
     "close-below-start": ["duplicate", CLAIM, "Math.max(lastTick, window.start - 1)", "lastTick"],
     "close-below-last-tick": ["duplicate", CLAIM, "Math.max(lastTick, window", "Math.max(lastTick - 1, window"],
     "sequence-field-wraps": ["duplicate", TICKER, "this.#idsPerTick - sequence", "this.#idsPerTick"],
-    "no-worker-is-ever-free": ["progress", "kinds/snowflake/workers.js", /[\w.]+ceiling < now/, "false"],
+    "no-worker-is-ever-free": ["progress", "issuing/kinds/snowflake/workers.js", /[\w.]+ceiling < now/, "false"],
     "wrong-clock-is-kept": ["true time", WINDOWS, "ticker.offsetMs = offsetMs", "ticker.offsetMs ||= offsetMs"],
   }),
   ...among(({ faults }) => faults.includes("store clock leap"), {
-    "clock-leap-is-followed": ["true time", "kinds/snowflake/renewal.js", "reading.nowMs <= limitMs", "true"],
+    "clock-leap-is-followed": ["true time", "issuing/kinds/snowflake/renewal.js", "reading.nowMs <= limitMs", "true"],
   }),
   ...among(({ kind }) => kind === "sequence", {
-    "false-taken-as-grant": ["duplicate", LINK, "=== true", "!== undefined"],
+    "false-taken-as-grant": ["duplicate", "records/store-client.js", "=== true", "!== undefined"],
     "lost-reply-taken-as-grant": [
       "duplicate",
       RECORDS,
@@ -69,45 +71,141 @@ export const MUTATIONS = [
     "unread-swap-taken-as-grant": [
       "duplicate",
       SOURCE,
-      "(await this.#swap(granted, block))",
-      "(await this.#swap(granted, block), true)",
+      "this.#granted?.record.revision);\n        return record",
+      "this.#granted?.record.revision) ?? (expected === this.#granted?.record && expected);\n        return record",
     ],
-    "wrong-block-given-back": ["duplicate", SOURCE, "Math.min(unused, block.count)", "unused"],
-    "run-outlasts-block": ["unreserved", "kinds/counting/stock.js", "first, block.count,", "first, block.count + 1,"],
-    "lost-race-taken-as-the-end": ["error", SOURCE, 'return "lost-race"', 'return "run-out"'],
-    "close-accepts-calls": ["closed", LINE, "this.isClosed = true", ""],
+    "wrong-block-given-back": ["duplicate", SOURCE, "Math.max(block.count - unused, 0)", "block.count - unused"],
+    "run-outlasts-block": [
+      "unreserved",
+      "issuing/kinds/counting/buffer.js",
+      "first, block.count,",
+      "first, block.count + 1,",
+    ],
+    "lost-race-taken-as-the-end": [
+      "error",
+      SOURCE,
+      'block, request) : "lost-race";\n    }\n    /** Gives',
+      'block, request) : "run-out";\n    }\n    /** Gives',
+    ],
+    "close-accepts-calls": ["closed", QUEUE, "this.isClosed = true", ""],
     "raise-skips-write": [
       "raise",
-      SOURCE,
-      "await records.swap(key, found, { next })",
-      "next !== floor || await records.swap(key, found, { next })",
+      "records/count-record.js",
+      "return { next: String(next) }",
+      "return found && next !== floor ? undefined : { next: String(next) }",
     ],
-    "close-cuts-a-raise-short": ["closed", "registry.js", "retrying(context, undefined, ", "this.run(undefined, "],
-    "raise-lowers-record": ["duplicate", SOURCE, "found.data.next > floor", "false"],
-    "block-passes-max": ["value", "../records/source.js", "(max - next) / step + 1n", "(max - next) / step + 2n"],
+    "close-cuts-a-raise-short": [
+      "closed",
+      "issuing/registry.js",
+      "this.#pending.add(this.#raise(name, target))",
+      "this.#raise(name, target)",
+    ],
+    "raise-lowers-record": ["duplicate", "records/count-record.js", "stored > floor", "false"],
+    "block-passes-max": ["value", "records/block-source.js", "(max - next) / step + 1n", "(max - next) / step + 2n"],
     "block-leaves-step": [
       "value",
-      "../records/source.js",
+      "records/block-source.js",
       "start + ((floor - start + step - 1n) / step) * step",
       "floor",
     ],
-    "strict-from-earlier-reservation": ["strict order", NUMBERS, "this.#answered > seen", "true"],
-    "no-deadline-on-store-call": ["hang", LINK, "limitMs, () => {", "limitMs, () => { return;"],
+    "strict-from-earlier-reservation": [
+      "strict order",
+      "issuing/kinds/counting/strict.js",
+      "return isFresh",
+      "return true",
+    ],
+    "no-deadline-on-store-call": ["hang", "waiting/requests.js", "limitMs, expire)", "limitMs, () => {})"],
     "lost-race-moves-the-line": [
       "deadline",
-      SUPPLY,
+      REFILL,
       "this.#fail(outcome);",
-      "this.#fail(outcome); else this.line.move();",
+      "this.#fail(outcome); else this.queue.move();",
     ],
-    "calls-fail-together": ["deadline", LINE, "waiter.since + timeoutMs > firedAt", "false"],
+    "calls-fail-together": ["deadline", QUEUE, "waiter.since + timeoutMs > firedAt", "false"],
+  }),
+  ...among(({ advances, counters }) => advances && !counters, {
+    "advance-gives-what-it-did-not-pass": ["unreserved", SOURCE, "record.data.next - by,", "record.data.next,"],
+    "lost-advance-is-read-back": [
+      "unreserved",
+      RECORDS,
+      "token, by, limit })",
+      "token, by, limit }).catch(() => this.store.read(key))",
+    ],
+  }),
+  ...among(({ advances, counters, options }) => advances && !counters && options.max < 10_000, {
+    "advance-passes-max": ["value", SOURCE, "bounds.max + 1n", "2n ** 64n"],
+  }),
+  ...among(({ advances, rewind }) => advances && rewind === "survivor", {
+    "advance-misses-a-rewind": ["duplicate", SOURCE, "if (mark && (from <", "if (false && (from <"],
+  }),
+  ...among(({ rewind, kind, accepts }) => rewind === "failover" && kind !== "snowflake" && !accepts, {
+    "counts-go-on-in-doubt": ["doubt", SAFETY, /if \(doubt\)\s+throw/, "if (false) throw"],
+    "name-created-in-doubt": ["doubt", CACHE, "checkNoDoubt(view);", ";"],
+    "identity-is-not-judged": ["doubt", SAFETY, "changed.length === 0", "true"],
+    "any-change-is-accepted": ["silent change", SAFETY, 'accepted === "failover" && isFailover', "isFailover"],
+    "stopped-count-never-looks": [
+      "progress",
+      "issuing/kinds/counting/count-refill.js",
+      ' || code === "STORE_CHANGED"',
+      "",
+    ],
+    "recovery-keeps-the-old-identity": [
+      "false alarm",
+      SAFETY,
+      "identity: identityText(identity), doubt: undefined, recoveredAtMs",
+      "doubt: undefined, recoveredAtMs",
+    ],
+  }),
+  ...among(({ rewind, kind }) => rewind === "live restore" && kind !== "snowflake", {
+    "loss-before-a-recovery-is-news": ["false alarm", SPACE, " && recoveredAtMs <= loss", ""],
+    "recovery-adds-no-margin": [
+      "duplicate",
+      "admin/recover/walk.js",
+      /const level = next \+ [^;]+/,
+      "const level = next",
+    ],
+  }),
+  ...among(({ rewind, kind }) => rewind === "live restore" && kind === "snowflake", {
+    "new-window-ignores-the-doubt": ["doubt", CLAIM, "doubt.atMs + DOUBT_MS", "doubt.atMs"],
+    "lapsed-window-ignores-the-doubt": ["doubt", CLAIM, "start <= window.start", "true"],
+  }),
+  ...among(({ hasIdentity, rewind, witness }) => hasIdentity && !rewind && !witness, {
+    "unread-part-is-a-change": ["false alarm", SAFETY, "(identity[name] ?? value)", "identity[name]"],
+    "identity-is-read-once": [
+      "stale check",
+      "records/store-client.js",
+      "isRecent(this.#identity?.at, this.runtime.environment)",
+      "this.#identity",
+    ],
+  }),
+  ...among(({ witness, accepts, kind }) => witness && !accepts && kind !== "snowflake", {
+    "changed-witness-still-covers": ["doubt", SAFETY, 'witnessed.doubt ? "changed" : "covers"', '"covers"'],
+  }),
+  ...among(({ kind, counters }) => kind !== "snowflake" && !counters, {
+    "space-is-good-for-too-long": ["stale check", "records/moment.js", "RECENT_MS = 1000", "RECENT_MS = 1500"],
+    "definition-is-good-for-ever": [
+      "stale check",
+      CACHE,
+      "isRecent(this.#loaded?.at, this.records.runtime.environment)",
+      "this.#loaded?.at !== undefined",
+    ],
+    "no-check-after-a-slow-grant": ["stale check", SOURCE, "else if (!guard.isClear)", "else if (false)"],
+  }),
+  ...among(({ counters }) => counters > 0, {
+    "counter-goes-by-an-earlier-read": [
+      "stale check",
+      "records/counter-source.js",
+      "this.#guard.confirmCount()",
+      "this.#guard.checkCount()",
+    ],
   }),
   ...among(({ counters }) => counters > 1, {
-    "stripes-judged-as-one": ["error", "../records/stripes.js", "stripes: members.length", "stripes: 1"],
+    "stripes-judged-as-one": ["error", "records/stripes.js", "stripes: members.length", "stripes: 1"],
   }),
   ...among(({ faults }) => faults.includes("bad declaration"), {
     "one-bad-declaration-fails-all": [
       "error",
-      "../records/declarations.js",
+      "records/declarations.js",
       " && refusals.size === this.#waiting.size",
       "",
     ],
@@ -115,71 +213,91 @@ export const MUTATIONS = [
   ...among(({ kind }) => kind === "serial", {
     "serial-keyed-by-instant": [
       "duplicate",
-      "kinds/serial/issuer.js",
+      "issuing/kinds/serial/issuer.js",
       "scope) + counterText",
       "scope) + counterText + Math.floor(unixMs / 60_000)",
     ],
-    "serial-raised-one-short": ["raise", "kinds/serial/kind.js", "(text), BigInt(seq) + 1n", "(text), BigInt(seq)"],
+    "serial-raised-one-short": [
+      "raise",
+      "issuing/kinds/serial/kind.js",
+      "(text), BigInt(seq) + 1n",
+      "(text), BigInt(seq)",
+    ],
   }),
   ...among(({ kind }) => kind === "versions", {
     "versions-keep-blocks": [
       "strict order",
-      "kinds/versions/issuer.js",
+      "issuing/kinds/versions/issuer.js",
       /order: "strict",\s+blockLimit: 0/,
       'order: "blocks", blockLimit: 9',
     ],
     "raise-misses-a-section": [
       "raise",
-      "kinds/versions/kind.js",
+      "issuing/kinds/versions/kind.js",
       "sections }, raiseSection",
       "sections - 1 }, raiseSection",
     ],
-    "rejection-unhandled": ["defect", "../waiting/pending.js", "then(forget, forget)", "finally(forget)"],
+    "rejection-unhandled": ["defect", "waiting/pending.js", "then(end, end)", "finally(end)"],
   }),
   ...among(({ keys, places }) => keys > places, {
     "idle-turn-taken-as-grant": [
       "recovered",
       LOOP,
-      /if \(hasPlace\)\s+gate.leave\(\)/,
-      "if (hasPlace) gate.leave(), this.#errand.conclude('granted')",
+      /if \(hasPlace\)\s+semaphore.leave\(\)/,
+      "if (hasPlace) semaphore.leave(), this.#task.conclude('granted')",
     ],
-    "failed-turn-moves-the-gate": ["deadline", LOOP, /if \(outcome === "granted"\)\s+gate/, "gate"],
+    "failed-turn-moves-the-gate": ["deadline", LOOP, /if \(outcome === "granted"\)\s+semaphore/, "semaphore"],
     "gate-credit-runs-from-the-deadline": [
       "deadline",
-      SUPPLY,
-      "= queued.gate.grantedAt",
-      "= this.#patience.environment.monotonic()",
+      REFILL,
+      "= queued.semaphore.grantedAt",
+      "= this.#runtime.environment.monotonic()",
     ],
   }),
   ...among(({ keys, places, faults }) => keys > places && faults.includes("pause"), {
-    "overdue-timer-taken-as-a-pause": ["deadline", LINE, "Math.max(0, since", "(since"],
+    "overdue-timer-taken-as-a-pause": ["deadline", QUEUE, "Math.max(0, since", "(since"],
   }),
   ...among(({ hasCrowd }) => hasCrowd, {
-    "no-gate": ["progress", LOOP, "const gate = errand.gate()", "const gate = undefined"],
-    "wait-at-the-gate-counts": ["progress", SUPPLY, "this.#hasMoved = true", ""],
+    "no-gate": ["progress", LOOP, "= task.semaphore()", "= undefined"],
+    "wait-at-the-gate-counts": ["progress", REFILL, "this.#hasMoved = true", ""],
   }),
   ...among(({ rewind }) => rewind === "survivor", {
-    "rewind-unnoticed": ["duplicate", SOURCE, "stored < mark", "false"],
-    "eviction-forgets-the-mark": ["duplicate", FAMILY, "this.#marks.set(key, mark)", "undefined"],
-    "lost-definition-is-awaited-for-ever": ["progress", PIN, ">= RESTORE_MS", ">= Infinity"],
+    "rewind-unnoticed": ["duplicate", SOURCE, "this.#isRewound(found, all)", "false"],
+    "eviction-forgets-the-mark": ["duplicate", POOL, "this.#marks.set(key, mark)", "undefined"],
+    "lost-definition-is-awaited-for-ever": ["progress", RESTORE, ">= RESTORE_MS", ">= Infinity"],
   }),
   ...among(({ rewind }) => rewind === "reload", {
-    "definition-written-into-restore": ["empty table", PIN, "this.#checkRestoreIsOver();", ";"],
-    "record-written-into-restore": ["empty table", SOURCE, "isRewound || !found", "false"],
-    "new-name-written-into-restore": ["empty table", PIN, "first.pin?.load()", "Promise.resolve()"],
-    "minute-runs-while-table-is-missing": ["empty table", PIN, "records.store.failedAt", "0"],
+    "definition-written-into-restore": ["empty table", CACHE, "state.missing.checkIsOver(name);", ""],
+    "record-written-into-restore": ["empty table", GUARD, "await this.cache.load();", ""],
+    "new-name-written-into-restore": ["empty table", CACHE, "first?.load()", "Promise.resolve()"],
+    "minute-runs-while-table-is-missing": ["empty table", RESTORE, "this.#store.failedAt", "0"],
   }),
   ...among(({ options }) => options.scoped, {
-    "scopes-ignore-case": ["unreserved", "kinds/counting/scopes.js", "return bytes;", "return bytes.toLowerCase();"],
+    "scopes-ignore-case": [
+      "unreserved",
+      "issuing/kinds/counting/scopes.js",
+      "return bytes;",
+      "return bytes.toLowerCase();",
+    ],
   }),
   ...among(({ kind, options }) => kind === "sequence" && options.scoped, {
-    "scope-raised-elsewhere": ["raise", "kinds/sequence/kind.js", "key = keyOf(name, scope)", 'key = keyOf(name, "x")'],
+    "scope-raised-elsewhere": [
+      "raise",
+      "issuing/kinds/sequence/kind.js",
+      "key = keyOf(name, scope)",
+      'key = keyOf(name, "x")',
+    ],
   }),
   ...among(({ kind }) => kind === "code", {
-    "prefetched-code-kept": ["duplicate", "kinds/code/issuer.js", "#made.splice(-count)", "#made.slice(-count)"],
+    "prefetched-code-kept": [
+      "duplicate",
+      "issuing/kinds/code/issuer.js",
+      "#made.splice(-count)",
+      "#made.slice(-count)",
+    ],
     "rude-code-gives-way-to-the-next": [
       "duplicate",
-      "kinds/code/cipher.js",
+      "issuing/kinds/code/cipher.js",
       "? undefined : code",
       "? this.codeAt(position + 1n) : code",
     ],
@@ -195,20 +313,30 @@ export const MUTATIONS = [
     ],
   }),
   ...among(({ witness }) => witness === "added later", {
-    "sync-copies-nothing": ["duplicate", "../admin/witness.js", "await records.update(key, merged)", ""],
+    "sync-copies-nothing": ["duplicate", "admin/witness.js", "await records.update(key, merged)", ""],
   }),
   ...among(({ witness, operation }) => witness && operation === "retire", {
     "seal-holds-in-the-store-only": ["seal", WITNESS, "one.seal ?? other.seal", "one.seal"],
   }),
   ...among(({ operation, begins, kind }) => operation === "retire" && begins === "in a race" && kind !== "snowflake", {
-    "no-second-read-of-the-definition": ["seal", PIN, "(await this.load()).data", "{ definition: this.definition }"],
-    "only-the-creator-reads-again": ["seal", SOURCE, "if (!this.#isConfirmed)", "if (!expected)"],
+    "no-second-read-of-the-definition": [
+      "seal",
+      GUARD,
+      "this.#check(true, true, true)",
+      "this.#check(true, false, true)",
+    ],
+    "only-the-creator-reads-again": [
+      "seal",
+      SOURCE,
+      /if \(!this.#isConfirmed\)\s+await/,
+      "if (before === undefined) await",
+    ],
   }),
   ...among(({ operation, kind, begins }) => operation !== "replace" && begins === "in a race" && kind === "snowflake", {
-    "new-worker-is-not-confirmed": ["seal", CLAIM, "await this.#confirm()", "undefined"],
+    "new-worker-is-not-confirmed": ["seal", CLAIM, "this.#firstSafeTick(await this.#guard.confirm(), layout)", "0"],
   }),
   ...among(({ operation, begins }) => operation === "move" && begins === "first", {
-    "move-leaves-new-names-open": ["duplicate", "../records/space.js", "throw sealedError(name, seal)", "undefined"],
+    "move-leaves-new-names-open": ["duplicate", SPACE, "own: record };", "own: { ...record, seal: undefined } };"],
   }),
   ...among(({ operation }) => operation === "move", {
     "move-leaves-marks-open": [
@@ -222,7 +350,7 @@ export const MUTATIONS = [
   ...among(({ operation }) => operation === "replace", {
     "replace-looks-only-before-its-seal": [
       "replaced",
-      "../admin/replace.js",
+      "admin/replace.js",
       "checkUnused(records, name, parseEntry(held.data))",
       "Promise.resolve()",
     ],

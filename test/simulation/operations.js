@@ -27,8 +27,35 @@ export const OPERATIONS = {
 export async function addWitness(run) {
   run.hasWitness = true;
   for (const application of run.crash((each) => !each.hasWitness)) run.replace(application);
-  await persist(run, { operation: "sync" }, ({ registry }) => run.core.syncWitness(registry.records));
+  await sync(run);
   run.isWitnessed = true;
+}
+
+/** A witness covers its store again once the operator has accepted what befell the two, and has synced them. */
+export async function tendWitness(run) {
+  const { world } = run;
+  while (run.isStormy) {
+    await world.sleep(world.random.between(300, 2000));
+    if (run.isStormy) await world.random.pick([accept, sync])(run);
+  }
+}
+
+export function sync(run) {
+  return persist(run, { operation: "sync" }, ({ registry }) => run.core.syncWitness(registry.records));
+}
+
+export function accept(run) {
+  return persist(run, { operation: "accept" }, ({ registry }) => run.core.accept(registry.records));
+}
+
+/** The margin is all that any count had reached before the store went back. */
+export function recover(run) {
+  const { history } = run.world;
+  const start = run.scenario.options.start ?? 0n;
+  const before = history.slice(0, history.find(({ type }) => type === "change").order);
+  const margin = before.reduce((most, { to }) => (to?.next && to.next > most ? BigInt(to.next) : most), start) - start;
+  const options = { margin, scopeMargin: margin, apply: true };
+  return persist(run, { operation: "recover" }, ({ registry }) => run.core.recover(registry.records, options));
 }
 
 function namesOf({ scenario, workload }) {

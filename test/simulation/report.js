@@ -24,6 +24,7 @@ export function tally(counts, { scenario, history }) {
     if (type === "interruption") add("requests: interrupted");
     if (type === "event") add(`events: ${entry.event}`);
     if (type === "refusal") add("store: lost races");
+    if (type === "status") add("processes: left to resume");
     if (type === "count") add("store: blocks from a counter");
     if (type === "answer") {
       add(entry.error ? `errors: ${entry.error.code}` : `calls: ${history[entry.call].operation}`);
@@ -31,7 +32,9 @@ export function tally(counts, { scenario, history }) {
     }
     if (type === "write") {
       if (to.holder && (lastWriters.get(key) ?? process) !== process) add("store: takeovers");
+      if (entry.isAdvance) add("store: advances");
       if (to.seal) add("store: seals");
+      if (to.doubt && !from.doubt) add("store: doubts");
       if (to.generation > (from.generation ?? 0)) add("store: definitions replaced");
       if (to.holder === "") add("store: workers released");
       if (from.next && BigInt(to.next) < BigInt(from.next)) add("store: give-backs");
@@ -62,7 +65,7 @@ function describe({ type, process, at, order, ...details }) {
     case "answer":
       return `#${details.call} -> ${[showIds(details.ids), details.error?.code].filter(Boolean).join(" ") || "done"}`;
     case "write":
-      return `write ${details.store} ${details.key}: ${showRecord(details.from)} -> ${showRecord(details.to)}`;
+      return `${details.isAdvance ? "advance" : "write"} ${details.store} ${details.key}: ${showRecord(details.from)} -> ${showRecord(details.to)}`;
     case "ask":
       return `asks to ${details.isRead ? "read" : "swap"} ${details.store} ${details.key}`;
     case "reply":
@@ -80,8 +83,9 @@ function showIds(ids) {
   return ids.length > MAX_SHOWN_IDS ? `${ids[0]} ... ${ids.at(-1)} (${ids.length})` : ids.join(" ");
 }
 
-function showRecord({ revision, ceiling, next, floor, seal, generation }) {
-  return revision === undefined ? "none" : show({ revision, ceiling, next, floor, seal: seal?.cause, generation });
+function showRecord({ revision, ceiling, next, floor, seal, generation, identity, doubt, recoveredAtMs }) {
+  if (revision === undefined) return "none";
+  return show({ revision, ceiling, next, floor, seal: seal?.cause, generation, identity, doubt, recoveredAtMs });
 }
 
 function show(value) {

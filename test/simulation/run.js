@@ -3,9 +3,9 @@ import { check } from "./checker/index.js";
 import { SimulatedCounter } from "./counter.js";
 import { strike } from "./faults.js";
 import { requests } from "./machine.js";
-import { addWitness, OPERATIONS } from "./operations.js";
+import { accept, addWitness, OPERATIONS, sync, tendWitness } from "./operations.js";
 import { REWINDS } from "./rewinds.js";
-import { CROWD, scenarioOf } from "./scenario.js";
+import { CROWD, LIVE_CHANGES, scenarioOf } from "./scenario.js";
 import { SimulatedStore } from "./store.js";
 import { keyAt, workloadOf } from "./workloads.js";
 import { World } from "./world.js";
@@ -14,6 +14,8 @@ const POLL_MS = 250;
 /** Bursts, raises and wrong clocks can leave every ceiling well ahead of true time. */
 const MAX_RECOVERY_MS = 180_000;
 const CALM_MS = 600;
+/** A count that has stopped looks at the store every five seconds. */
+const RESUME_MS = 6000;
 
 /**
  * Runs one seed and judges it.
@@ -46,6 +48,8 @@ class Run {
   hasWitness = false;
   isWitnessed = false;
   hasMoved = false;
+  /** What the operator does about a doubt. */
+  remedy = accept;
   #all = [];
   #operators = new Set();
   /** Rises when the processes that are about to restart must not. */
@@ -87,7 +91,7 @@ class Run {
     const wait = () => world.sleep(world.random.upTo(scenario.stormMs / 2));
     if (scenario.witness === "added later") await wait();
     if (scenario.witness) await addWitness(this);
-    if (!scenario.operation) return;
+    if (!scenario.operation) return scenario.witness && !scenario.accepts && tendWitness(this);
     if (scenario.begins === "any time") await wait();
     if (scenario.begins === "in a race") await Promise.race([this.store.holdNextRecord(), world.sleep(1000)]);
     this.store.onNewRecord = undefined;
@@ -192,6 +196,21 @@ class Run {
     }
   }
 
+  /** The processes must find out with no call, since a health check may be keeping all calls away. */
+  async #endDoubt() {
+    const { world, scenario } = this;
+    const { witness, rewind, accepts, kind, isServerless } = scenario;
+    if ((!witness && !rewind) || accepts === "store-changed") return;
+    const lastOf = (isWanted) => world.history.findLast(isWanted)?.order ?? -1;
+    const isRemedied =
+      lastOf(({ operation }) => ["accept", "recover"].includes(operation)) > lastOf(({ type }) => type === "change");
+    if (witness || !isRemedied) await this.remedy(this);
+    if (witness) await sync(this);
+    if (!LIVE_CHANGES.includes(rewind) || kind === "snowflake" || isServerless) return;
+    await world.sleep(RESUME_MS);
+    for (const application of this.running) if (application.hasBeenServed) application.noteStatus();
+  }
+
   /** Ends once every process, with a newcomer among them, has been served and reports no trouble. */
   async #recover() {
     const { world, scenario } = this;
@@ -209,14 +228,15 @@ class Run {
     // The last faulty calls are still under way, and then the last backoffs.
     await world.sleep(2 * scenario.timeoutMs + 1000);
     this.crash((application) => this.#operators.has(application));
+    await this.#endDoubt();
     await OPERATIONS[scenario.operation]?.finish(this);
     while (!this.isAlone && this.running.length < (scenario.calmProcesses ?? scenario.processes)) this.#start();
     if (this.isAlone && this.running[0]) await this.#outwaitLostDefinition(this.running[0]);
     const giveUpAt = world.now + MAX_RECOVERY_MS;
-    while (world.now < giveUpAt) {
+    for (let pollMs = POLL_MS; world.now < giveUpAt; pollMs *= 1.2) {
       const recovered = await Promise.all(this.running.map((application) => application.hasRecovered()));
       if (!recovered.includes(false)) return;
-      await world.sleep(POLL_MS);
+      await world.sleep(pollMs);
     }
     world.record("phase", "world", { phase: "no recovery" });
   }

@@ -28,9 +28,18 @@ export const CROWD = 32;
 /** Of the seeds after these, a quarter have serverless processes. */
 export const ORDINARY_SEEDS = 10_000;
 
+/** The changes that strike a store while processes come and go. */
+export const LIVE_CHANGES = ["failover", "live restore"];
+
 const KINDS = { snowflake, sequence, serial, versions, code };
 /** An operator must not raise in the middle of a restore, and only a definition that stays can be adopted or raised. */
-const UNSAFE_WITH = { reload: ["raise"], survivor: ["bad declaration"], replace: ["bad declaration", "raise"] };
+const UNSAFE_WITH = {
+  reload: ["raise"],
+  survivor: ["bad declaration"],
+  replace: ["bad declaration", "raise"],
+  // With both clocks standing still, the second for which a process goes by what it has read never ends.
+  "live restore": ["monotonic clock freeze"],
+};
 /** When the operator begins: before any process, while a new record is on its way to the store, or at any time. */
 const BEGINNINGS = {
   retire: ["in a race", "in a race", "any time"],
@@ -75,8 +84,9 @@ export function scenarioOf(seed) {
     faults: random.some([...COMMON_FAULTS, "bad declaration"]),
   };
   const scenario = { ...common, ...KINDS[kind](random, common) };
-  // A counter is neither witnessed nor sealed.
-  if (!scenario.rewind && !scenario.counters && !scenario.hasCrowd) Object.assign(scenario, operator(random, scenario));
+  if (!scenario.rewind && !scenario.hasCrowd) Object.assign(scenario, operator(random, scenario));
+  Object.assign(scenario, doubts(random, scenario));
+  scenario.advances = (kind === "versions" || scenario.options.order === "strict") && random.chance(0.6);
   scenario.faults = scenario.faults.filter(
     (fault) => !UNSAFE_WITH[scenario.rewind ?? scenario.operation]?.includes(fault),
   );
@@ -88,13 +98,26 @@ export function scenarioOf(seed) {
 }
 
 /** operations.js has what is done. A move refuses a store with a witness. */
-function operator(random, { faults }) {
+function operator(random, { faults, counters }) {
+  // A counter is not witnessed, and does not move.
+  if (counters) return random.chance(0.4) && { operation: "retire", begins: "any time" };
   const operation = random.chance(0.3) ? random.pick(["retire", "retire", "replace", "move", "move"]) : undefined;
   const witness =
     operation !== "move" && random.chance(0.3) ? random.pick(["first", "first", "added later"]) : undefined;
   // Rewinds are what a witness is for, so they strike more often than other faults.
   if (witness) faults = [...faults, ...random.some(["outage of either"]), ...Array(4).fill("rewind of either")];
   return { operation, witness, faults, begins: operation && random.pick(BEGINNINGS[operation]) };
+}
+
+/** Whether the engine can tell a change, and which changes the user has accepted beforehand. */
+function doubts(random, { kind, rewind, witness, operation, faults }) {
+  if (rewind === "live restore") return { hasIdentity: true };
+  if (rewind === "failover") return { hasIdentity: true, accepts: random.chance(0.2) ? "failover" : undefined };
+  // Where counts stop at each rewind, few IDs are left to show that the records alone are safe.
+  const mustGoOn = (witness && operation) || faults.includes("store clock leap");
+  if (mustGoOn || ((witness || rewind === "survivor") && random.chance(kind === "snowflake" ? 0.8 : 0.4)))
+    return { accepts: "store-changed" };
+  return { hasIdentity: rewind !== "survivor" && random.chance(witness ? 0.6 : 0.2) };
 }
 
 function snowflake(random, { startMs, processes, faults }) {
@@ -118,10 +141,13 @@ function snowflake(random, { startMs, processes, faults }) {
   const workerCount = highest - workers[0] + 1;
   const rewind = chooseRewind(random, workerCount * variants === 1);
   // A leap can be told from the truth only by clocks that keep pace with each other.
-  const hasLeaps = tickMs <= 10 && random.chance(0.2);
-  if (hasLeaps) faults = [...faults.filter((fault) => !fault.includes("clock")), "store clock leap"];
-  // No clock protects the past, so a backfill is safe from a rewind only with a witness.
-  const hasBackfills = !rewind && random.chance(0.3);
+  const isLive = LIVE_CHANGES.includes(rewind);
+  const hasLeaps = tickMs <= 10 && !isLive && random.chance(0.2);
+  // In a store that has forgotten their windows, only their clocks keep snowflakes apart.
+  if (hasLeaps || isLive) faults = faults.filter((fault) => !fault.includes("clock"));
+  if (hasLeaps) faults = [...faults, "store clock leap"];
+  // No clock protects the past, so a backfill is safe only from a rewind that is noticed or witnessed.
+  const hasBackfills = (!rewind || isLive) && random.chance(0.3);
   return { options, variants, rewind, faults, hasBackfills, calmProcesses: Math.min(processes, workerCount) };
 }
 
@@ -138,7 +164,8 @@ function sequence(random, common) {
   if (!hasCounter && random.chance(0.25)) {
     return { ...family(random, common), options: { start, step, max, order, scoped: true } };
   }
-  const rewind = hasCounter ? undefined : chooseRewind(random, variants === 1);
+  const failover = random.chance(0.15) ? "failover" : undefined;
+  const rewind = hasCounter ? failover : chooseRewind(random, variants === 1);
   const isSyncOnly = order === "blocks" && random.chance(0.3);
   return { options: { start, step, max, order }, counters, faults, isSyncOnly, variants, rewind };
 }
@@ -182,6 +209,6 @@ function family(random, { places }) {
 
 /** rewinds.js says what makes each safe. */
 function chooseRewind(random, maySurvive) {
-  if (maySurvive && random.chance(0.2)) return "survivor";
-  return random.chance(0.2) ? random.pick(["restore", "reload"]) : undefined;
+  if (maySurvive && random.chance(0.17)) return "survivor";
+  return random.chance(0.3) ? random.pick(["restore", "reload", ...LIVE_CHANGES]) : undefined;
 }

@@ -68,7 +68,7 @@ function sequence({ options, counters, isSyncOnly, keys }, random) {
     wrong: { step: 3n },
     callsOf(numbers, { registry, variant }) {
       if (options.scoped) return keyedCalls(random, keys, (key) => ({ scope: scopeOf(key) }), numbers);
-      const state = registry.issuers.get(nameOf(variant)).numbers;
+      const state = registry.issuers.get(nameOf(variant)).count;
       const { next, take, nextSync, ready } = commonCalls(numbers);
       const prefetch = waitingCall("prefetch", (count, given) => numbers.prefetch(count, given));
       const takeBlocks = waitingCall("takeBlocks", (count, given) => state.takeBlocks(count, given).then(numbersOf));

@@ -22,11 +22,14 @@ export const DEADLINE_RULES = {
     }
   },
 
-  recovered({ history, pastOf }) {
+  /** A count that a seal or a doubt has stopped needs only to read that this is over. */
+  recovered({ history, pastOf, calls }) {
     for (const { event, process, at, order } of history) {
       if (event !== "recovered") continue;
-      const { grants, loads } = pastOf(process);
-      const isEarned = [...grants, ...loads].some((grant) => grant.at === at && grant.order < order);
+      const { grants, loads, entries } = pastOf(process);
+      const wasStopped = entries.some((entry) => entry.event === "store-changed") || calls.some(isSealing);
+      const looks = wasStopped ? entries.filter(({ type, key }) => type === "reply" && isDefinition(key)) : [];
+      const isEarned = [...grants, ...loads, ...looks].some((grant) => grant.at === at && grant.order < order);
       if (!isEarned)
         return `${process} reported "recovered" at #${order}, though it had not just been granted anything`;
     }
@@ -35,24 +38,23 @@ export const DEADLINE_RULES = {
 
 /**
  * What one process has been through, by its entries in the history. `loads` are the steps that a call cannot do without,
- * beside grants: the reads of a definition and of `space` as it starts, those that confirm a grant, which follow each
- * other at once, and the turn that settles its first `ready`.
+ * beside grants: the checks as it starts, those that make a grant count, which follow it and each other at once, and the
+ * turn that settles its first `ready`.
  */
 export function pastOf(entries, history) {
   const past = { entries, grants: [], loads: new Set(), pauses: [], freezes: [], blocks: [] };
   let [isStarting, isReady] = [true, false];
-  const [checkedAt, loadedAt] = [new Set(), new Set()];
+  const movedAt = new Set();
   for (const entry of entries) {
     const { type, fault, at, forMs, key } = entry;
-    if (type === "grant" || type === "blocks") past.grants.push(entry);
-    if (type === "ask" && key !== "space" && !isDefinition(key)) isStarting = false;
-    if (type === "reply" && (key === "space" || (entry.isFound && isDefinition(key)))) {
-      const sentAt = history[entry.sentAfter].at;
-      if (isStarting || loadedAt.has(sentAt) || (key !== "space" && checkedAt.has(sentAt))) {
-        past.loads.add(entry);
-        loadedAt.add(at);
-      }
-      if (key === "space") checkedAt.add(at);
+    if (type === "grant" || type === "blocks") {
+      past.grants.push(entry);
+      movedAt.add(at);
+    }
+    if (type === "ask" && !isCheck(key)) isStarting = false;
+    if (endsCheck(entry) && (isStarting || movedAt.has(history[entry.sentAfter].at))) {
+      past.loads.add(entry);
+      movedAt.add(at);
     }
     if (type === "answer" && !isReady && history[entry.call].operation === "ready" && !entry.error?.retryable) {
       isReady = entry.error?.code !== "ABORTED";
@@ -66,6 +68,19 @@ export function pastOf(entries, history) {
     else past.pauses.push({ from: at, to: at + forMs });
   }
   return past;
+}
+
+/** A check reads `space`, the identity and the definition. What it notices it writes into `space`, with the time. */
+function isCheck(key) {
+  return key === "space" || key === "identity" || key === "now" || isDefinition(key) || key?.startsWith("scope/");
+}
+
+function isSealing({ operation }) {
+  return ["retire", "replace", "move"].includes(operation);
+}
+
+function endsCheck({ type, key }) {
+  return (type === "reply" || type === "grant" || type === "refusal") && isCheck(key);
 }
 
 function isDefinition(key) {
@@ -105,7 +120,7 @@ function findOverrun(call, facts) {
     if (order <= call.order) continue;
     const isOwn = record === undefined || key === record;
     const isGrant = (type === "grant" && key !== "space") || type === "blocks";
-    const endsTurn = isGrant || type === "refusal" || (type === "reply" && isDefinition(key));
+    const endsTurn = isGrant || type === "refusal" || endsCheck(entry);
     const hasMoved =
       (isGrant && (isOwn || isDefinition(key))) || past.loads.has(entry) || (endsTurn && (isAtGate || isAmongOthers));
     if (entry === call.answer || hasMoved) {
@@ -115,7 +130,7 @@ function findOverrun(call, facts) {
       since = at;
     }
     if (entry === call.answer) return undefined;
-    if (isOwn && !isDefinition(key) && (entry.isRead || isGrant)) isAtGate = isGrant;
+    if (isOwn && !isCheck(key) && (entry.isRead || isGrant)) isAtGate = isGrant;
   }
 }
 

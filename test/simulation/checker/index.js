@@ -1,12 +1,13 @@
 // Judges a run by its history alone. Nothing here imports the code that it judges.
 
 import { DEADLINE_RULES, pastOf } from "./deadlines.js";
+import { DOUBT_RULES } from "./doubts.js";
 import { LIVENESS_RULES } from "./liveness.js";
 import { readerOf } from "./readers.js";
 import { SAFETY_RULES } from "./safety.js";
 import { SEAL_RULES } from "./seals.js";
 
-const RULES = { ...SAFETY_RULES, ...SEAL_RULES, ...LIVENESS_RULES, ...DEADLINE_RULES };
+const RULES = { ...SAFETY_RULES, ...SEAL_RULES, ...DOUBT_RULES, ...LIVENESS_RULES, ...DEADLINE_RULES };
 
 /** The first breach of each rule, as `{ rule, problem }`. */
 export function check(scenario, history) {
@@ -15,6 +16,8 @@ export function check(scenario, history) {
   for (const entry of history) entries.get(entry.process)?.push(entry) ?? entries.set(entry.process, [entry]);
   const pasts = new Map([...entries].map(([process, own]) => [process, pastOf(own, history)]));
   const facts = { scenario, history, reader, calls: callsOf(history, reader), pastOf: (process) => pasts.get(process) };
+  facts.writesOf = (call, reading) =>
+    grantedWrites(call, facts).filter((write) => isIn(write, call.start.store) && reader.reserves(write, reading));
   for (const call of facts.calls) if (call.readings.length > 0) traceToWrites(call, facts);
   return Object.entries(RULES).flatMap(([rule, judge]) => {
     const problem = judge(facts);
@@ -47,15 +50,21 @@ function callsOf(history, reader) {
 }
 
 /** Gives each ID the `write` that set it aside, if every store of its process had granted it by then. */
-function traceToWrites({ process, start, answer, readings }, { history, reader, pastOf }) {
-  const writes = pastOf(process)
-    .grants.filter(({ order }) => order < answer.order)
-    .map((grant) => history[grant.write] ?? grant)
-    .reverse();
-  for (const reading of readings) {
-    const writeIn = (store) =>
-      writes.find((write) => (write.store ?? store) === store && reader.reserves(write, reading));
-    const found = start.stores.map(writeIn);
+function traceToWrites(call, facts) {
+  const writes = grantedWrites(call, facts);
+  for (const reading of call.readings) {
+    const writeIn = (store) => writes.findLast((write) => isIn(write, store) && facts.reader.reserves(write, reading));
+    const found = call.start.stores.map(writeIn);
     reading.write = found.includes(undefined) ? undefined : found[0];
   }
+}
+
+function grantedWrites({ process, answer }, { history, pastOf }) {
+  const grants = pastOf(process).grants.filter(({ order }) => order < answer.order);
+  return grants.map((grant) => history[grant.write] ?? grant);
+}
+
+/** A counter's blocks belong to no store. */
+function isIn(write, store) {
+  return (write.store ?? store) === store;
 }

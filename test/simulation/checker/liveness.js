@@ -21,6 +21,11 @@ const ALWAYS_FAIR = {
 const FAIR_UNDER_FAULTS = {
   STORE_UNAVAILABLE: () => true,
   SEALED: (_call, { scenario }) => scenario.operation !== undefined,
+  STORE_CHANGED: ({ answer }, { history, scenario }) =>
+    scenario.accepts !== "store-changed" &&
+    history.some(({ type, order }) => type === "change" && order < answer.order),
+  // The store lost its record `space` in the middle of the work.
+  STORE_CORRUPT: ({ operation }, { scenario }) => operation === "sync" && !scenario.accepts,
   NO_FREE_WORKER: (_call, { scenario }) => scenario.kind === "snowflake",
   TIME_LAG: (_call, { scenario }) => scenario.options.maxLagMs !== undefined,
 };
@@ -49,11 +54,14 @@ export const LIVENESS_RULES = {
 
   progress(facts) {
     if (phaseOf(facts.history, "no recovery")) return "a generator did not recover after the faults had stopped";
+    const stopped = facts.history.find(({ type, code }) => type === "status" && code === "STORE_CHANGED");
+    if (stopped) return `${stopped.process} did not resume by itself after the doubt had ended`;
     const calls = calmCalls(facts);
     // A key that has run out takes its turn at the gate and is granted nothing, so those behind it may time out.
     if (facts.scenario.hasCrowd && calls.some(({ answer }) => answer?.error?.code === "EXHAUSTED")) return undefined;
     // A call that cannot wait, and finds nothing in hand, is told why the last request failed.
-    const isStale = ({ operation, answer }) => operation === "nextSync" && answer.error.code === "SEALED";
+    const isStale = ({ operation, answer }) =>
+      operation === "nextSync" && ["SEALED", "STORE_CHANGED"].includes(answer.error.code);
     // A serverless process loses its worker while it rests, and the scenario has none to spare.
     const isCrowdedOut = ({ answer }) => facts.scenario.isServerless && answer.error.code === "NO_FREE_WORKER";
     const failed = calls.find(

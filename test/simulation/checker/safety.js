@@ -42,14 +42,21 @@ export const SAFETY_RULES = {
     }
   },
 
-  /** Only a close may move a record back, or a generator that forgets a key and gives back its block. */
+  /** Only a close may move a record back, a generator that forgets a key, or one that undoes a grant that did not count. */
   "falling record"({ history, scenario }) {
     if (scenario.kind === "serial" || scenario.hasCrowd || scenario.keys > scenario.countsKept) return;
     const levelOf = ({ ceiling, next, floor }) => BigInt(ceiling ?? next ?? floor ?? -1);
     const closing = new Set();
-    for (const { type, process, operation, order, key, from, to } of history) {
+    const undoes = ({ process, from, to }) =>
+      (scenario.operation || scenario.rewind || scenario.witness) &&
+      to.next !== undefined &&
+      history.some(
+        (write) => write.to?.token === from.token && write.process === process && write.from.next <= BigInt(to.next),
+      );
+    for (const entry of history) {
+      const { type, process, operation, order, key, from, to } = entry;
       if (operation === "close") closing.add(process);
-      if (type === "write" && !closing.has(process) && levelOf(to) < levelOf(from)) {
+      if (type === "write" && !closing.has(process) && levelOf(to) < levelOf(from) && !undoes(entry)) {
         return `write #${order} of ${process} moved ${key} from ${levelOf(from)} back to ${levelOf(to)}`;
       }
     }
