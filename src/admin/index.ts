@@ -20,6 +20,8 @@ import { type MoveResult, move } from "./move.js";
 import { type RaiseResult, raise } from "./raise.js";
 import { type RecoverOptions, type RecoverResult, recover } from "./recover.js";
 import { type RetireResult, retire, unretire } from "./retire.js";
+import { type MoveScopeResult, moveScope } from "./scopes/move.js";
+import { type RetireScopeResult, retireScope, unretireScope } from "./scopes/retire.js";
 import { type SnapshotOptions, snapshot } from "./snapshot.js";
 import { type SplitOptions, type SplitResult, split } from "./split.js";
 import { counts, type StatusOptions, type StatusResult, status } from "./status.js";
@@ -33,10 +35,12 @@ export type {
   ImportOptions,
   ImportResult,
   MoveResult,
+  MoveScopeResult,
   RaiseResult,
   RecoverOptions,
   RecoverResult,
   RetireResult,
+  RetireScopeResult,
   ScopeCount,
   SplitResult,
   StatusResult,
@@ -116,6 +120,19 @@ export interface Admin extends AsyncDisposable {
    * @example await admin.split({ to: [await storeFromUrl("postgres://app@us.example.com/shop")], apply: true });
    */
   split(options: { to: readonly Store[] } & SplitOptions): Promise<SplitResult>;
+  /**
+   * As `retire`, for one scope under every name, those to come included.
+   * @example await admin.retireScope("shop-1");
+   */
+  retireScope(scope: string, options?: { undo?: boolean } & Progress): Promise<RetireScopeResult>;
+  /**
+   * Plans a move of one scope's counts to another store, and with `apply` carries it out. It closes the target.
+   * @example await admin.moveScope("shop-1", { to: await storeFromUrl("postgres://app@db2.example.com/shop"), apply: true });
+   */
+  moveScope(
+    scope: string,
+    options: { to: Store; toWitness?: Store; apply?: boolean } & Progress,
+  ): Promise<MoveScopeResult>;
   /** Makes the witness required, and copies every record that one of the two stores lacks. */
   syncWitness(options?: Progress): Promise<SyncResult>;
   /** Lets processes do without the witness, which must be in reach unless it is `lost`. */
@@ -160,6 +177,15 @@ export function createAdmin(options: AdminOptions): Admin {
     async split(given) {
       checkRunOptions("split()", given, ["apply"], ["to", "scopes"]);
       return withOthers("to", given.to, options, (targets) => split(records, targets, given));
+    },
+    async retireScope(scope, given = {}) {
+      checkRunOptions("retireScope()", given, ["undo"]);
+      return (given.undo ? unretireScope : retireScope)(records, scope, given.onProgress);
+    },
+    async moveScope(scope, given) {
+      checkRunOptions("moveScope()", given, ["apply"], ["to", "toWitness"]);
+      const target = new Registry({ ...options, store: given.to, witness: given.toWitness });
+      return moveScope(records, target.records, scope, given).finally(() => target.close());
     },
     async syncWitness(given = {}) {
       checkRunOptions("syncWitness()", given, []);

@@ -9,6 +9,7 @@ import type { SpaceRecord } from "../records/space-record.js";
 import { updateSpace } from "../records/space-record.js";
 import { show } from "../text.js";
 import { isMarkKey } from "./recover/marks.js";
+import { carryScopes } from "./scopes/record.js";
 import { forEachRecord, type OnProgress, sealed, unsealed } from "./seal.js";
 
 export interface MoveResult {
@@ -72,6 +73,7 @@ export async function move(
       },
       onProgress,
     );
+    await carryScopes(source, target, onProgress);
     await sealSpace(source, (found) => ({ ...(found as Seal), isCopied: true }), otherName, true);
   }
   const open = (found: Found): Json | undefined => {

@@ -12,6 +12,7 @@ import type { Totals } from "./recover/report.js";
 import { checkSnapshot, type Header, type SnapshotBytes } from "./recover/snapshot-file.js";
 import { DAY_MS, Walk } from "./recover/walk.js";
 import { holdUnused } from "./replace.js";
+import { announceScopes } from "./scopes/record.js";
 import { checkSwitches } from "./switches.js";
 import { evenOut } from "./witness.js";
 
@@ -94,6 +95,7 @@ export async function recover(records: Records, options: RecoverOptions): Promis
 
   if (!own && space !== undefined) await changeSpace(records, (found) => found ?? { name: space });
   await records.run(() => records.space.look());
+  if (header?.hasSealedScopes) await announceScopes(records);
   const record = selection.isAll ? await stopCounts(records) : undefined;
   for (const [name, later] of definitions.later) {
     const isHeld = (await records.update(keys.definition(name), () => undefined))?.seal?.cause === "replace";

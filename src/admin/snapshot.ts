@@ -4,6 +4,7 @@ import { fieldsOf, keys } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { isMarkKey, MarkReader, parseDefinitionFields } from "./recover/marks.js";
 import { SnapshotWriter } from "./recover/snapshot-file.js";
+import { parseScopeRecord, scopeFields } from "./scopes/record.js";
 import type { OnProgress } from "./seal.js";
 
 export interface SnapshotOptions {
@@ -16,7 +17,9 @@ export async function* snapshot(records: Records, options: SnapshotOptions = {})
   const [own, witnessed] = await records.run(() => records.space.read());
   const takenAt = isoTime(await records.run(() => records.now()));
   const [writer, reader] = [new SnapshotWriter(), new MarkReader(records)];
-  yield writer.header({ takenAt, store: records.store.location, space: (own ?? witnessed)?.name, seal: own?.seal });
+  const hasSealedScopes = own?.hasSealedScopes ?? witnessed?.hasSealedScopes;
+  const space = (own ?? witnessed)?.name;
+  yield writer.header({ takenAt, store: records.store.location, space, seal: own?.seal, hasSealedScopes });
   let count = 0;
   for await (const page of records.pages("", fieldsOf)) {
     const listed = page.filter(([key]) => isMarkKey(key));
@@ -24,6 +27,9 @@ export async function* snapshot(records: Records, options: SnapshotOptions = {})
     yield marks.map((mark) => (mark ? writer.record(mark) : "")).join("");
     count += listed.length;
     options.onProgress?.(count);
+  }
+  for await (const page of hasSealedScopes ? records.pages(keys.scopes, parseScopeRecord) : []) {
+    yield page.map(([key, { data }]) => writer.record({ key, fields: scopeFields(data) })).join("");
   }
   for await (const page of records.pages(keys.definitions, parseDefinitionFields)) {
     yield page.map(([key, { data }]) => writer.record({ key, fields: data })).join("");

@@ -6,6 +6,7 @@ import { readSpace, type SpaceRecord } from "../records/space-record.js";
 import { whichIsBehind } from "../records/witness.js";
 import { printable } from "../text.js";
 import { changeSpace, endDoubt, unchanged } from "./doubt.js";
+import { announceScopes } from "./scopes/record.js";
 import { forEachRecord, type OnProgress } from "./seal.js";
 
 export interface SyncResult {
@@ -64,6 +65,8 @@ async function copyRecords(
   isWanted: (record: Stored<Json>) => boolean,
   onProgress: OnProgress | undefined,
 ): Promise<SyncResult> {
+  if ((await records.run(() => records.space.read())).some((each) => each?.hasSealedScopes))
+    await announceScopes(records);
   const result = { records: 0, copied: 0 };
   const merged = (found: Found): Json | undefined => (found && isWanted(found) ? found.data : undefined);
   await forEachRecord(

@@ -4,10 +4,10 @@ import { parseDefinition, reconcile, withoutKey } from "../records/definition.js
 import type { DefinitionRecord } from "../records/definition-record.js";
 import { parseDefinitionRecord } from "../records/definition-record.js";
 import { builtInKind } from "../records/names.js";
-import { type Json, keys, sealedError, tooNew } from "../records/record.js";
+import { fieldsOf, type Json, keys, sealedError, tooNew } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { show } from "../text.js";
-import { checkScope } from "./kinds/counting/scopes.js";
+import { checkScope, encodeScope } from "./kinds/counting/scopes.js";
 import type { Figures, SurveyTerms } from "./kinds/kind.js";
 import { type AnyDefinition, type GeneratorKind, KINDS, kindNamed } from "./kinds/list.js";
 
@@ -41,13 +41,15 @@ export async function listNames(records: Records): Promise<string[]> {
 
 /** What the store says about a generator, across all processes. */
 export async function survey(records: Records, name: string, entry: Entry, terms: SurveyTerms = {}): Promise<Survey> {
-  const { definition } = entry;
-  if (terms.scope !== undefined) checkScope(name, definition, terms.scope);
+  const [{ definition }, { scope }] = [entry, terms];
+  if (scope !== undefined) checkScope(name, definition, scope);
   const figures = await kindNamed(definition.kind).survey?.(records, name, entry, terms);
+  const ofScope = scope === undefined ? undefined : await records.read(keys.scope(encodeScope(scope)), fieldsOf);
+  const seal = entry.seal ?? ofScope?.seal;
   return {
     name,
     definition: withoutKey(definition),
-    ...(entry.seal && { sealed: sealedError(name, entry.seal).message }),
+    ...(seal && { sealed: sealedError(name, seal).message }),
     ...figures,
   };
 }

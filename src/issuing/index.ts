@@ -7,7 +7,7 @@ export type { CodeOptions } from "./kinds/code/definition.js";
 export type { Code } from "./kinds/code/issuer.js";
 export { MAX_VALUE, type NumberAs, numberForm } from "./kinds/counting/common.js";
 export { Count } from "./kinds/counting/count.js";
-export { decodeScope } from "./kinds/counting/scopes.js";
+export { decodeScope, encodeScope } from "./kinds/counting/scopes.js";
 export { definitionRows } from "./kinds/describe.js";
 export type {
   Batch,

@@ -18,15 +18,15 @@ export function levelOf(key: string, { data, revision }: Stored<Json>, field: "n
 
 /**
  * Gives the first number of the next block. It writes even when that changes nothing: the new revision makes every
- * give-back that is under way fail.
+ * give-back that is under way fail. With `isOneOfAll`, the record of a sealed scope is raised too, and stays sealed.
  */
-export async function raiseRecord(records: Records, key: string, floor: bigint): Promise<bigint> {
+export async function raiseRecord(records: Records, key: string, floor: bigint, isOneOfAll = false): Promise<bigint> {
   let next = floor;
   await records.update(key, (found) => {
-    if (found?.seal) throw sealedError(nameIn(key), found.seal);
+    if (found?.seal && !(isOneOfAll && found.seal.scope !== undefined)) throw sealedError(nameIn(key), found.seal);
     const stored = found ? levelOf(key, found, "next") : floor;
     next = stored > floor ? stored : floor;
-    return { next: String(next) };
+    return { next: String(next), seal: found?.seal };
   });
   return next;
 }

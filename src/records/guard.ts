@@ -133,8 +133,8 @@ export class Guard {
     return this.records.clients.some((_, index) => hasLost(found?.copies[index], granted));
   }
 
-  #mustReadScope({ own }: SpaceView, isAnyTooOld = false): boolean {
-    if (this.#scope === undefined || !own?.hasSealedScopes) return false;
+  #mustReadScope({ own, witnessed }: SpaceView, isAnyTooOld = false): boolean {
+    if (this.#scope === undefined || !(own?.hasSealedScopes || witnessed?.hasSealedScopes)) return false;
     return isAnyTooOld || this.isScopeSealed || !isRecent(this.#scopeRead?.at, this.records.runtime.environment);
   }
 

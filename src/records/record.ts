@@ -15,13 +15,15 @@ export interface Seal {
   readonly cause: "retire" | "replace" | "move" | "arrival" | "clone" | "split" | "retire-scope" | "move-scope";
   /** Of the seal of one scope: the scope, as calls give it. */
   readonly scope?: string;
+  /** Of a scope's move or arrival: only a move of that scope with a higher one lifts it. */
+  readonly hop?: number;
   /** Of a move: where to. Of an arrival: where from. */
-  readonly location?: string;
+  readonly location?: string | undefined;
   /** The name in `space` of that other store. */
-  readonly space?: string;
+  readonly space?: string | undefined;
   /** Of a move, in `space`: the target has every mark. */
   readonly isCopied?: boolean;
-  /** Of a move or an arrival: the name is to be retired in the target. */
+  /** Of a move or an arrival: the name, or the scope, is to be retired in the target. */
   readonly wasRetired?: boolean;
   /** What the record had before. */
   readonly format?: number;

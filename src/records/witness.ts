@@ -18,20 +18,22 @@ export function mergeCopies<Data>(
   const [one = copies[1], other = one] = copies;
   if (!one || !other) return undefined;
   const isUneven = copies.includes(undefined) || !isSame(fieldsOf(one.data), fieldsOf(other.data));
-  let merged = higher(
-    one.data,
-    other.data,
-    key.startsWith(keys.definitions) ? "generation" : "next" in one.data ? "next" : "ceiling",
-  );
+  let merged = higher(one.data, other.data, markOf(key, one.data));
   if (isUneven && key.startsWith(keys.definitions) && one.data.generation === other.data.generation) {
     const name = key.slice(keys.definitions.length);
     const definition = mergeDefinitions(name, one.data.definition as Json, other.data.definition as Json);
     merged = { ...higher(one.data, other.data, "floor"), definition };
   }
-  const seal = one.seal ?? other.seal;
+  const seal = (other.seal?.hop ?? 0) > (one.seal?.hop ?? 0) ? other.seal : (one.seal ?? other.seal);
   const modulus = Math.max(one.modulus ?? 0, other.modulus ?? 0) || undefined;
   const data = parse({ ...merged, ...(seal && { seal }), ...(modulus && { modulus }) });
   return { copies, revision: Math.max(one.revision, other.revision), seal, modulus, data, isUneven };
+}
+
+function markOf(key: string, fields: Json): string {
+  if (key.startsWith(keys.definitions)) return "generation";
+  if (key.startsWith(keys.scopes)) return "hop";
+  return "next" in fields ? "next" : "ceiling";
 }
 
 function higher(one: Json, other: Json, mark: string): Json {

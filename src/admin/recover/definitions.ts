@@ -34,8 +34,8 @@ export async function readDefinitions(
   const usedInSnapshot = new Set<string>();
   for await (const page of snapshot ? snapshotPages(snapshot) : []) {
     for (const [key, record] of page) {
-      const name = nameIn(key) as string;
-      if (!selection.has(name)) continue;
+      const name = nameIn(key);
+      if (name === undefined || !selection.has(name)) continue;
       const stored = generations.get(name) ?? 0;
       if (!("fields" in record)) {
         if (stored > 0) usedInSnapshot.add(name);

@@ -4,9 +4,10 @@ import { bytesToHex } from "@noble/hashes/utils";
 import { HapaxError } from "../../errors.js";
 import { parseEntry } from "../../issuing/index.js";
 import { decodeRecord, type Json, keys, readBigInt, readText, type Seal, tooNew } from "../../records/record.js";
+import { parseScopeRecord } from "../scopes/record.js";
 import { isMarkKey, type Mark } from "./marks.js";
 
-const VERSION = 1;
+const NEWEST_VERSION = 2;
 const NOTE = "It holds the keys of codes. Keep it as secret as the store.";
 const PAGE = 256;
 
@@ -16,9 +17,10 @@ export interface Header {
   /** The name in the store's record `space`, if it has one. */
   space?: string | undefined;
   seal?: Seal | undefined;
+  hasSealedScopes?: boolean | undefined;
 }
 
-/** A name's record. */
+/** A name's record, or a scope's. */
 export interface Defined {
   key: string;
   fields: Json;
@@ -33,7 +35,9 @@ export class SnapshotWriter {
   #count = 0;
 
   header(header: Header): string {
-    return this.#line({ hapax: "snapshot", version: VERSION, note: NOTE, ...header });
+    // The lowest version that no earlier release misreads.
+    const version = header.hasSealedScopes ? 2 : 1;
+    return this.#line({ hapax: "snapshot", version, note: NOTE, ...header });
   }
 
   record(record: Mark | Defined): string {
@@ -64,19 +68,23 @@ export async function checkSnapshot(source: SnapshotBytes, onProgress?: (records
   return header as unknown as Header;
 }
 
-/** The records, some at a time: marks and then definitions, never both in one page. */
+/** The records, some at a time: marks, scopes and then definitions, each in pages of their own. */
 export async function* snapshotPages(source: SnapshotBytes): AsyncGenerator<[string, Mark | Defined][]> {
   let page: [string, Mark | Defined][] = [];
   for await (const { json, count, number } of linesOf(source)) {
     if (count === 0) continue;
     const record = parseRecord(json, number);
-    if (page[0] && (page.length === PAGE || isMarkKey(page[0][0]) !== isMarkKey(record.key))) {
+    if (page[0] && (page.length === PAGE || sectionOf(page[0][0]) !== sectionOf(record.key))) {
       yield page;
       page = [];
     }
     page.push([record.key, record]);
   }
   yield page;
+}
+
+function sectionOf(key: string): string | undefined {
+  return [keys.scopes, keys.definitions].find((prefix) => key.startsWith(prefix));
 }
 
 /** All but the last line. `count` is 0 for the header. No message quotes a line, which may hold a code's key. */
@@ -123,14 +131,15 @@ function checkHeader(json: Json | undefined): void {
   if (json?.hapax !== "snapshot" || !Number.isSafeInteger(json.version)) {
     throw refusal("does not begin as the output of `hapax snapshot` does");
   }
-  if ((json.version as number) > VERSION) throw tooNew(`The snapshot has version ${json.version}`);
+  if ((json.version as number) > NEWEST_VERSION) throw tooNew(`The snapshot has version ${json.version}`);
 }
 
 function parseRecord({ key: given, ...fields }: Json, number: number): Mark | Defined {
   try {
     const key = readText(given);
-    if (key.startsWith(keys.definitions)) {
-      decodeRecord(key, JSON.stringify({ ...fields, revision: 1 }), parseEntry);
+    if (sectionOf(key)) {
+      const parse = key.startsWith(keys.scopes) ? parseScopeRecord : parseEntry;
+      decodeRecord<unknown>(key, JSON.stringify({ ...fields, revision: 1 }), parse);
       return { key, fields };
     }
     const { next, step, max, ceiling, untilMs, holder } = fields;

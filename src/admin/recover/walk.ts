@@ -13,6 +13,7 @@ import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored } from "../..
 import type { Found, Records } from "../../records/records.js";
 import { show } from "../../text.js";
 import type { Selection } from "../names.js";
+import { mergeScope, parseScopeRecord, updateScope } from "../scopes/record.js";
 import { forEachRecord, sealed, unsealed } from "../seal.js";
 import type { Definitions } from "./definitions.js";
 import { type CountMark, isMarkKey, type Mark, MarkReader, parseDefinitionFields, type WindowMark } from "./marks.js";
@@ -60,7 +61,9 @@ export class Walk {
       pages: AsyncIterable<[string, Item][]>,
       job: (key: string, item: Item) => unknown,
     ): Promise<void> => {
-      const ifChosen = (key: string, item: Item): unknown => selection.has(nameIn(key) ?? "") && job(key, item);
+      // A scope's seal is for every name.
+      const ifChosen = (key: string, item: Item): unknown =>
+        (key.startsWith(keys.scopes) || selection.has(nameIn(key) ?? "")) && job(key, item);
       done += await forEachRecord(pages, ifChosen, (count) => onProgress?.(done + count));
     };
     const stands = (key: string): boolean => this.#laterOf(key) !== "snapshot";
@@ -73,9 +76,10 @@ export class Walk {
       (key, listed) => stands(key) && this.#storedName(key, listed),
     );
     if (snapshot) {
-      await each(snapshotPages(snapshot), (key, record) =>
-        "fields" in record ? this.#savedName(key, record.fields) : this.#savedMark(record),
-      );
+      await each(snapshotPages(snapshot), (key, record) => {
+        if (!("fields" in record)) return this.#savedMark(record);
+        return key.startsWith(keys.scopes) ? this.#savedScope(key, record.fields) : this.#savedName(key, record.fields);
+      });
     }
     for (const name of [...this.#unseenBuiltIns].filter((builtIn) => selection.has(builtIn))) {
       const definition = kindNamed(name as (typeof BUILT_IN_NAMES)[number]).rules.complete({});
@@ -156,6 +160,11 @@ export class Walk {
       return now && !now.isUneven && JSON.stringify(fields) === JSON.stringify(now.data) ? undefined : fields;
     };
     await this.#write(key, change, stored);
+  }
+
+  async #savedScope(key: string, saved: Json): Promise<void> {
+    if (this.#isWriting)
+      await updateScope(this.#records, key, (own) => mergeScope(own, parseScopeRecord(saved), this.#terms.space));
   }
 
   #laterOf(key: string): "store" | "snapshot" | undefined {

@@ -138,7 +138,7 @@ export async function raiseAllScopes(
   let hasAny = false;
   for await (const page of records.pages(prefix, parseCountRecord)) {
     const scopes = new Set(page.map(([key]) => key.slice(prefix.length).split("/")[0] as string));
-    const raise = (scope: string): Promise<bigint> => raiseRecord(records, keyOf(scope), floor);
+    const raise = (scope: string): Promise<bigint> => raiseRecord(records, keyOf(scope), floor, true);
     await Promise.all([...scopes].map(raise));
     hasAny ||= scopes.size > 0;
   }
