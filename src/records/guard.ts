@@ -59,6 +59,8 @@ export class Guard {
   /** Whether a grant may still go by this share, also in a record that has just been read. */
   isStill(share: Share | undefined, found?: Stored<unknown>): boolean {
     this.records.space.narrow(found?.modulus);
+    if (found?.seal?.scope !== undefined)
+      this.#scopeRead = { seal: found.seal, at: momentOf(this.records.runtime.environment) };
     return this.share?.modulus === share?.modulus;
   }
 
