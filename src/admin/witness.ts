@@ -39,6 +39,7 @@ export async function syncWitness(records: Records, onProgress?: OnProgress): Pr
       witness: note,
       isSynced,
       isRemoved: undefined,
+      isReleased: undefined,
     }),
     witness,
   );
@@ -125,6 +126,9 @@ export async function removeWitness(records: Records, { lost, onProgress }: Remo
     witness: undefined,
     removedWitness: { ...witness, required: witness.required ?? found.removedWitness?.required },
   }));
+  // From now on, a store that names this witness has lost writes.
+  if (copied !== undefined)
+    await changeSpace(records, (found) => ({ name: "", ...found, isReleased: true }), records.witness);
   return { removed: true, location: witness.location, copied };
 }
 

@@ -42,17 +42,25 @@ export async function pair(
     return found ?? { name: own.name, witness: note, witnessOf: store.location ?? UNNAMED };
   });
   if (!isForgotten(own, witnessed)) return [own, witnessed];
-  return [await updateSpace(store, (found = own) => withWitnessOf(found, witnessed)), witnessed];
+  return [
+    await updateSpace(store, async (found = own) => withWitnessOf(found, witnessed, await store.now())),
+    witnessed,
+  ];
 }
 
-/** A store that was rewound learns again of its witness, and that it is required. */
-export function withWitnessOf(own: SpaceRecord, witnessed: SpaceRecord | undefined): SpaceRecord {
-  return isForgotten(own, witnessed) ? { ...own, witness: witnessed?.witness } : own;
+/** A store that was rewound learns again of its witness, and that it is required or removed. */
+export function withWitnessOf(own: SpaceRecord, witnessed: SpaceRecord | undefined, nowMs: number): SpaceRecord {
+  if (!isForgotten(own, witnessed)) return own;
+  if (!witnessed?.isRemoved) return { ...own, witness: witnessed?.witness };
+  const doubt = { ...own.doubt, atMs: Math.floor(nowMs), isRewound: true };
+  return { ...own, witness: undefined, removedWitness: witnessed.witness, doubt };
 }
 
 export function isForgotten({ witness, removedWitness }: SpaceRecord, witnessed: SpaceRecord | undefined): boolean {
   const note = witnessed?.witness;
-  if (!note || witnessed.isRemoved) return false;
+  if (!note) return false;
+  if (witnessed.isRemoved)
+    return witnessed.isReleased === true && witness?.name === note.name && !isLater(witness, note);
   return isLater(note, witness ?? removedWitness) || (!witness && removedWitness?.name !== note.name && !note.required);
 }
 

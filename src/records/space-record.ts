@@ -34,6 +34,8 @@ export interface SpaceRecord {
   readonly isSynced?: boolean | undefined;
   /** Set in a witness alone, once its store may have gone on without it. */
   readonly isRemoved?: boolean | undefined;
+  /** Set in a witness alone, once its store has recorded the removal. */
+  readonly isReleased?: boolean | undefined;
 }
 
 export interface Doubt {

@@ -96,7 +96,8 @@ export class Space {
     const own = isEmptied
       ? { name: witnessed.name, share: this.#share, doubt: { atMs: await this.#store.now(), isRewound: true } }
       : found && (await this.#asNow(this.#store, found));
-    return this.#viewOf([own && own.name === witnessed?.name ? withWitnessOf(own, witnessed) : own, witnessed]);
+    const isBehind = own && own.name === witnessed?.name && isForgotten(own, witnessed);
+    return this.#viewOf([isBehind ? withWitnessOf(own, witnessed, await this.#store.now()) : own, witnessed]);
   }
 
   async read(): Promise<SpacePair> {

@@ -138,3 +138,16 @@ test("in doubt, a name that looks unused is not replaced", async () => {
   stage.identify("second");
   await expect(create(stage.start().registry, "code", "cards", { length: 8, replace: true })).rejects.toEqual(CHANGED);
 });
+
+test("a store that still requires a witness whose removal it had recorded is in doubt, whatever its engine shows", async () => {
+  const { stage, restore } = await backedUp(WITNESSED);
+  await removeWitness(recordsOf(stage, WITNESSED));
+  await next(stage);
+  await restore("store", "first");
+  expect((await status(recordsOf(stage, WITNESSED))).safety).toMatchObject({ inDoubt: true, witness: "removed" });
+  await expect(next(stage, WITNESSED)).rejects.toEqual(CHANGED);
+  await recover(recordsOf(stage, WITNESSED), { margin: 10, apply: true });
+  expect(Number(await next(stage, WITNESSED))).toBeGreaterThan(10);
+  await syncWitness(recordsOf(stage, WITNESSED));
+  expect((await status(recordsOf(stage, WITNESSED))).safety).toMatchObject({ changed: false, witness: "in-force" });
+});
