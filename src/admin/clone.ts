@@ -30,7 +30,7 @@ export async function rekeyCodes(records: Records, onProgress: OnProgress | unde
       const { secret } = kindNamed(definition.kind).recovery(nameIn(key) as string, definition);
       if (!secret) return;
       const closed = await records.update(secret.markKey, (found) =>
-        sealed(found?.data ?? { next: "0" }, { cause: "clone" }),
+        sealed(found?.data ?? { format: 1, next: "0" }, { cause: "clone" }),
       );
       const mark = closed ? levelOf(secret.markKey, closed, "next") : 0n;
       const rekeyed = secret.replace(mark, () => records.runtime.environment.random());

@@ -50,7 +50,7 @@ async function command(build, url, ...args) {
 
 function testBeside(urlOf) {
   test("the released code refuses a code that has a new key in a clone", async () => {
-    const url = `${urlOf("released")}?prefix=clone`;
+    const url = urlOf("clone");
     await command(builds.released, url, "create", "code", "cards", "--length", "8");
     await command(builds.current, url, "recover", "--accept", "--clone", "--vouch");
     const refused = await hapax(["new", "cards", "--store", url], builds.released);
