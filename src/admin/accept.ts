@@ -66,7 +66,11 @@ export async function accept(records: Records, options: AcceptOptions = {}): Pro
     // A name of its own keeps it from its original's witness and snapshots.
     const name = records.space.newName();
     const inherited = { witness: undefined, removedWitness: undefined, acceptsUntilMs: undefined };
-    await changeSpace(records, (found) => ({ ...found, ...inherited, name }));
+    await changeSpace(records, (found) => {
+      // Its records have the modulus, so it keeps the share, as the only site of a family of its own.
+      const share = found?.share && { ...found.share, family: name, sites: undefined };
+      return { ...found, ...inherited, name, share };
+    });
   }
   const { own: record } = await records.run(() => records.space.look());
   if (repin) counters = await walkCounters(records, places, true, onProgress);

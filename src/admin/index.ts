@@ -102,7 +102,7 @@ export interface Admin extends AsyncDisposable {
    * Plans how to raise every generator past what a restored store has forgotten, and with `apply` carries that out.
    * @example await admin.recover({ margin: 100_000, from: "ids.snapshot", apply: true });
    */
-  recover(options: RecoverOptions): Promise<RecoverResult>;
+  recover(options: RecoverOptions & Peers): Promise<RecoverResult>;
   /** Ends a doubt and raises nothing: nothing was lost, or the store is a clone. With `nextMs` it accepts a change to come. */
   accept(options?: AcceptOptions): Promise<AcceptResult>;
   /**
@@ -163,7 +163,10 @@ export function createAdmin(options: AdminOptions): Admin {
     },
     import: async (given) => (await import("./import.js")).importFrom(registry, given),
     snapshot: (given) => snapshot(records, given),
-    recover: (given) => recover(records, given),
+    async recover(given) {
+      const { peers = [], ...rest } = { ...given };
+      return withOthers("peers", peers, options, (others) => recover(records, rest, others));
+    },
     accept: (given) => accept(records, given),
     async retire(name, given = {}) {
       checkRunOptions("retire()", given, ["undo"]);

@@ -11,6 +11,7 @@ import { show } from "../text.js";
 import { isMarkKey } from "./recover/marks.js";
 import { carryScopes } from "./scopes/record.js";
 import { forEachRecord, type OnProgress, sealed, unsealed } from "./seal.js";
+import { adoptShare } from "./split/adopt.js";
 
 export interface MoveResult {
   from: string | undefined;
@@ -34,6 +35,7 @@ export async function move(
   const [from, to] = [source, target].map(({ store }) => store.location);
   const [own, other] = await Promise.all([spaceOf(source), spaceOf(target)]);
   checkStores(source, own, other, from !== undefined && from === to);
+  if (!own?.seal?.isCopied) await checkShares(own, other, target);
   const all = (prefix: string): AsyncIterable<[string, Stored<Json>][]> => source.pages(prefix, fieldsOf);
   const counts = { names: 0, records: 0 };
   await forEachRecord(
@@ -53,7 +55,7 @@ export async function move(
   const [ownName, otherName] = [await join(source), await join(target)];
   if (ownName === otherName) throw isItself();
   const departure: Seal = { cause: "move", location: to, space: otherName };
-  const { seal } = await sealSpace(source, (found) => (found?.isCopied ? found : departure), otherName);
+  const { seal, share } = await sealSpace(source, (found) => (found?.isCopied ? found : departure), otherName);
   if (!seal?.isCopied) {
     const arrival: Seal = { cause: "arrival", location: from, space: ownName };
     await forEachRecord(
@@ -76,6 +78,8 @@ export async function move(
     await carryScopes(source, target, onProgress);
     await sealSpace(source, (found) => ({ ...(found as Seal), isCopied: true }), otherName, true);
   }
+  // Only now, since a target that was given up must not have the share too.
+  await adoptShare(target, share);
   const open = (found: Found): Json | undefined => {
     if (found?.seal?.cause !== "arrival" || found.seal.space !== ownName) return undefined;
     return found.seal.wasRetired ? sealed(found.data, { cause: "retire" }) : unsealed(found.data);
@@ -118,6 +122,20 @@ function checkStores(
     throw new HapaxError("INVALID_OPTION", "A move takes no witness. Leave out --witness, and unset HAPAX_WITNESS.");
   if (other?.seal) throw sealedError(undefined, other.seal);
   if (own?.seal?.isCopied && own.seal.space !== other?.name) throw sealedError(undefined, own.seal);
+}
+
+/** Names that were made outside a share have not kept to it. */
+async function checkShares(
+  own: SpaceRecord | undefined,
+  other: SpaceRecord | undefined,
+  target: Records,
+): Promise<void> {
+  if (other?.share)
+    throw new HapaxError("INVALID_OPTION", "The target is a site, with a share of its own. Give an empty store.");
+  for await (const [, { seal }] of own?.share ? target.each(keys.definitions, fieldsOf) : []) {
+    if (seal?.cause !== "arrival" || seal.space !== own?.name)
+      throw new HapaxError("INVALID_OPTION", "This store is a site, and the target has generators. Give an empty one.");
+  }
 }
 
 function isItself(): HapaxError {

@@ -3,16 +3,20 @@ import { type BigInput, checkOptionNames, invalidOption, toBigInt, toInteger } f
 import { readClock } from "../records/clock.js";
 import { keys, sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
+import type { Share } from "../records/share.js";
 import type { SpaceRecord } from "../records/space-record.js";
 import { messageOf, printable, show } from "../text.js";
 import { changeSpace, endDoubt, inspectSpace } from "./doubt.js";
 import { Selection } from "./names.js";
+import { recoverShare } from "./peers.js";
 import { readDefinitions } from "./recover/definitions.js";
 import type { Totals } from "./recover/report.js";
 import { checkSnapshot, type Header, type SnapshotBytes } from "./recover/snapshot-file.js";
 import { DAY_MS, Walk } from "./recover/walk.js";
 import { holdUnused } from "./replace.js";
 import { announceScopes } from "./scopes/record.js";
+import { adoptShare } from "./split/adopt.js";
+import { shownShare } from "./status.js";
 import { checkSwitches } from "./switches.js";
 import { evenOut } from "./witness.js";
 
@@ -45,11 +49,17 @@ export interface RecoverResult extends Totals {
   applied: boolean;
   /** Whether the store is still in doubt. Only a recovery of every name, or `accept`, ends that. */
   hasChanged: boolean;
+  /** Set in a site: the narrowest that the store, the snapshot or a peer knows of. */
+  share?: Share;
 }
 
 const OPTIONS = ["margin", "scopeMargin", "from", "names", "windowMs", "vouch", "apply", "onPlan", "onProgress"];
 
-export async function recover(records: Records, options: RecoverOptions): Promise<RecoverResult> {
+export async function recover(
+  records: Records,
+  options: RecoverOptions,
+  peers: readonly Records[] = [],
+): Promise<RecoverResult> {
   checkOptionNames("recover()", options, OPTIONS);
   const { from, vouch, apply, onPlan, onProgress } = options;
   checkSwitches({ vouch, apply });
@@ -70,7 +80,11 @@ export async function recover(records: Records, options: RecoverOptions): Promis
   const definitions = await readDefinitions(records, selection, snapshot);
   if (options.scopeMargin === undefined) checkNoScopes(definitions.scoped);
   const { nowMs } = await records.run(() => readClock(records));
-  const terms = { selection, margin, scopeMargin, definitions, windowMs, nowMs, snapshot, space };
+  const share = await recoverShare(own, header, peers);
+  // A site's IDs lie that far apart.
+  const parts = BigInt(share?.modulus ?? 1);
+  const spans = { margin: margin * parts, scopeMargin: share?.scopes === "whole" ? scopeMargin : scopeMargin * parts };
+  const terms = { selection, ...spans, definitions, windowMs, nowMs, snapshot, space };
   const walk = async (applied: boolean): Promise<RecoverResult> => {
     const report = await new Walk(records, terms, applied).run((count) =>
       onProgress?.(count, applied ? "writing" : "planning"),
@@ -85,6 +99,7 @@ export async function recover(records: Records, options: RecoverOptions): Promis
       ...margins,
       applied,
       hasChanged: doubt !== undefined,
+      ...(share && { share: shownShare(share) }),
       ...report.totals(),
     };
   };
@@ -101,6 +116,7 @@ export async function recover(records: Records, options: RecoverOptions): Promis
     const isHeld = (await records.update(keys.definition(name), () => undefined))?.seal?.cause === "replace";
     if (later === "snapshot" && !isHeld) await holdUnused(records, name);
   }
+  await adoptShare(records, share);
   const result = await walk(true);
   // A move that began meanwhile may have missed records that this made.
   const { seal } = (await inspectSpace(records)).own ?? {};

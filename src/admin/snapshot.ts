@@ -2,6 +2,7 @@ import { isoTime } from "../formats/time.js";
 import { checkOptionNames } from "../options.js";
 import { fieldsOf, keys } from "../records/record.js";
 import type { Records } from "../records/records.js";
+import { narrowest } from "../records/share.js";
 import { isMarkKey, MarkReader, parseDefinitionFields } from "./recover/marks.js";
 import { SnapshotWriter } from "./recover/snapshot-file.js";
 import { parseScopeRecord, scopeFields } from "./scopes/record.js";
@@ -19,7 +20,8 @@ export async function* snapshot(records: Records, options: SnapshotOptions = {})
   const [writer, reader] = [new SnapshotWriter(), new MarkReader(records)];
   const hasSealedScopes = own?.hasSealedScopes ?? witnessed?.hasSealedScopes;
   const space = (own ?? witnessed)?.name;
-  yield writer.header({ takenAt, store: records.store.location, space, seal: own?.seal, hasSealedScopes });
+  const share = narrowest(witnessed?.share, own?.share);
+  yield writer.header({ takenAt, store: records.store.location, space, seal: own?.seal, hasSealedScopes, share });
   let count = 0;
   for await (const page of records.pages("", fieldsOf)) {
     const listed = page.filter(([key]) => isMarkKey(key));

@@ -61,7 +61,8 @@ export class Guard {
     this.records.space.narrow(found?.modulus);
     if (found?.seal?.scope !== undefined)
       this.#scopeRead = { seal: found.seal, at: momentOf(this.records.runtime.environment) };
-    return this.share?.modulus === share?.modulus;
+    const own = this.share;
+    return own?.modulus === share?.modulus && own?.residue === share?.residue;
   }
 
   /**

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { moveScope } from "../../src/admin/scopes/move.js";
+import { retireScope } from "../../src/admin/scopes/retire.js";
 import { split } from "../../src/admin/split.js";
 import { expectDistinct } from "../support/calls.js";
 import { withCode } from "../support/stage.js";
@@ -111,6 +113,19 @@ test("scoped names need a word, and with `whole` a tenant counts on without gaps
   await splitOn(stage, "us", ["asia"]);
   for (const scope of ["café", "new"])
     await expect(next(stage.start({ storeAt: "asia" }), scope)).rejects.toEqual(withCode("SEALED"));
+  await moveScope(recordsAt(stage, "store"), recordsAt(stage, "asia"), "café", APPLY);
+  const asia = stage.start({ storeAt: "asia" });
+  expect([await next(asia, "café"), await next(asia, "café")]).toEqual(["1004", "1005"]);
+});
+
+test.each(["whole", "divided"])("a scope that was retired is so in every site, with scopes %s", async (scopes) => {
+  const { stage, running } = await stageOfSites();
+  await running.sequence("shop", { scoped: true }).next({ scope: "gone" });
+  await retireScope(recordsAt(stage, "store"), "gone");
+  await splitOn(stage, "store", ["us"], { apply: true, scopes });
+  const later = stage.start({ storeAt: "us" }).sequence("later", { scoped: true });
+  await expect(later.next({ scope: "gone" })).rejects.toEqual(withCode("SEALED"));
+  expect(await later.take(2, { scope: "new" })).toEqual(scopes === "whole" ? ["1", "2"] : ["1", "3"]);
 });
 
 test("a target that is in use, or that a process begins to use, is refused and left working", async () => {

@@ -4,6 +4,7 @@ import { bytesToHex } from "@noble/hashes/utils";
 import { HapaxError } from "../../errors.js";
 import { parseEntry } from "../../issuing/index.js";
 import { decodeRecord, type Json, keys, readBigInt, readText, type Seal, tooNew } from "../../records/record.js";
+import type { Share } from "../../records/share.js";
 import { parseScopeRecord } from "../scopes/record.js";
 import { isMarkKey, type Mark } from "./marks.js";
 
@@ -18,6 +19,7 @@ export interface Header {
   space?: string | undefined;
   seal?: Seal | undefined;
   hasSealedScopes?: boolean | undefined;
+  share?: Share | undefined;
 }
 
 /** A name's record, or a scope's. */
@@ -36,7 +38,7 @@ export class SnapshotWriter {
 
   header(header: Header): string {
     // The lowest version that no earlier release misreads.
-    const version = header.hasSealedScopes ? 2 : 1;
+    const version = header.hasSealedScopes || header.share ? 2 : 1;
     return this.#line({ hapax: "snapshot", version, note: NOTE, ...header });
   }
 

@@ -24,7 +24,7 @@ export const DAY_MS = 86_400_000;
 
 export interface Terms {
   selection: Selection;
-  /** In IDs. */
+  /** In steps of a count. */
   margin: bigint;
   scopeMargin: bigint;
   definitions: Definitions;

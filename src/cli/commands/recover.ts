@@ -4,10 +4,12 @@ import type { Caveat, RecoveredName } from "../../admin/recover/report.js";
 import { type RecoverResult, recover } from "../../admin/recover.js";
 import { HapaxError } from "../../errors.js";
 import { invalidOption } from "../../options.js";
+import { describeShare } from "../../records/share.js";
 import { canAsk, confirm } from "../confirm.js";
 import { pairsOption } from "../kind-flags.js";
 import { refuseOtherFlags } from "../other-flags.js";
 import { jsonLine, table, UNNAMED_STORE, write, writeLines } from "../output.js";
+import { addUrl, withPeers } from "../peers.js";
 import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
@@ -16,6 +18,7 @@ interface Flags extends StoreFlags {
   scopeMargin?: string;
   next?: string;
   from?: string;
+  peer?: string[];
   windowMs?: string;
   apply?: boolean;
   accept?: boolean;
@@ -48,6 +51,7 @@ export function register(program: Command): void {
     .option("--margin <n>", "more IDs than any one generator can have given since the backup or the snapshot")
     .option("--scope-margin <n>", "the same for any one scope; needed if a name has scopes")
     .option("--from <file>", "what `hapax snapshot` printed")
+    .option("--peer <url>", "another site, which knows of a split that the backup does not; may be repeated", addUrl)
     .option("--window-ms <n>", "at least any process's aheadMs + spareMs, plus its clock's error (default: 60000)")
     .option("--apply", "carry out the plan")
     .option("--accept", "raise nothing, and let counts go on: nothing was lost, or this is a clone")
@@ -64,7 +68,7 @@ export function register(program: Command): void {
 async function runRecover(names: string[], flags: Flags): Promise<void> {
   refuseOtherFlags(
     flags,
-    [...EITHER, "margin", "scopeMargin", "from", "windowMs", "apply"],
+    [...EITHER, "margin", "scopeMargin", "from", "peer", "windowMs", "apply"],
     "a recovery without --accept",
   );
   const { margin, scopeMargin, from, windowMs, apply, vouch } = flags;
@@ -85,7 +89,8 @@ async function runRecover(names: string[], flags: Flags): Promise<void> {
   };
   const result = await withStore(
     { ...flags, ifMissing: vouch && apply ? "create" : vouch ? "empty" : "fail" },
-    (registry) => withCount((onProgress) => recover(registry.records, { ...options, onProgress })),
+    ({ records }) =>
+      withPeers(flags.peer, (peers) => withCount((onProgress) => recover(records, { ...options, onProgress }, peers))),
     "store-changed",
   );
   await (flags.json ? write(jsonLine(result)) : writeLines(recoveryLines(result)));
@@ -119,6 +124,7 @@ function recoveryLines(result: RecoverResult): string[] {
     : ["To raise", "Nothing was written. To carry this out, add --apply."];
   return [
     `Store: ${store ?? UNNAMED_STORE}`,
+    ...(result.share ? [`Share: ${describeShare(result.share)}`] : []),
     `Snapshot: ${takenAt === undefined ? "none" : `of ${takenAt}`}`,
     "",
     ...table([["NAME", "KIND", "FROM", "TO", ""], ...generators.map(rowOf)]),

@@ -87,10 +87,19 @@ export class Count {
       return new HapaxError("INVALID_OPTION", `${problem}. Ask for them one by one.`);
     };
     let emptiedAt = Number.POSITIVE_INFINITY;
+    const checkStep = (): void => {
+      const pinned = requests.running?.settings.bounds.step ?? 1n;
+      const step = buffer.inHand > 0 ? buffer.current().step : pinned;
+      const why = step === pinned ? "" : ", since its store is one site of several, or its counter has a stripe";
+      if (count > 1 && step !== 1n) throw refuse(`its step is ${step}${why}`);
+    };
     const cut = (): Block | undefined => {
-      const step = buffer.inHand > 0 ? buffer.current().step : requests.running?.settings.bounds.step;
-      if (count > 1 && (step ?? 1n) !== 1n) throw refuse(`its step is ${step}`);
-      if (buffer.seek(count)) return buffer.cut(count);
+      checkStep();
+      if (buffer.seek(count)) {
+        // The blocks from after a split have another step than those before them.
+        checkStep();
+        return buffer.cut(count);
+      }
       // A request that began after the buffer was emptied has asked for this many at least.
       if (requests.answered.request > emptiedAt && requests.answered.largestBlock < count) {
         throw requests.roomLeft() === 0n ? requests.exhausted() : refuse("it could not reserve so many in one block");

@@ -8,6 +8,7 @@ import { riskEvent } from "../../../records/findings.js";
 import { Guard } from "../../../records/guard.js";
 import { keys } from "../../../records/record.js";
 import { RecordSource } from "../../../records/record-source.js";
+import { ownBounds } from "../../../records/share.js";
 import { show } from "../../../text.js";
 import type { Call } from "../../../waiting/queue.js";
 import type { Context } from "../context.js";
@@ -45,7 +46,7 @@ export class SequenceIssuer implements Issuer<SequenceDefinition>, Scopes {
     this.#count = new Count(name, context, {
       settings: (isAtEnd) => this.#settings(isAtEnd),
       exhausted: ({ max }) => exhausted(name, max),
-      runningOut: (room, bounds) => runningOutOfRoom(name, room, bounds),
+      runningOut: (room, bounds) => runningOutOfRoom(name, room, ownBounds(bounds, this.#guard.share)),
       // A counter that is down must not take the places of those who wait for the store.
       semaphore: () => (this.#declaredCounters.size > 0 ? undefined : context.semaphore),
       poller: new DefinitionPoller(this.#guard),
