@@ -1,8 +1,6 @@
 import { HapaxError } from "../errors.js";
-import { checkOptionNames } from "../options.js";
 import type { Finding, Store } from "../records/store.js";
-import { type ClusterOptions, describeAddress, toAddress } from "./cluster/address.js";
-import { Failover } from "./cluster/failover.js";
+import { type ClusterOptions, type ClusterStoreOptions, toCluster } from "./cluster/address.js";
 import {
   clockOf,
   describeReply,
@@ -13,9 +11,8 @@ import {
   strangeReply,
 } from "./cluster/http.js";
 import { keyToPath, pathToKey, prefixToPath } from "./cluster/path.js";
-import { acceptedChanges, acceptsRisk, judgeRisks, type Risk, type RiskOption } from "./shared/durability.js";
-import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
-import { settingsOf } from "./shared/settings.js";
+import { judgeRisks, type Risk } from "./shared/durability.js";
+import { Failover } from "./shared/failover.js";
 
 const CONSUL = { scheme: "consul", defaultPort: 8500, settings: ["token", "dc"] };
 
@@ -43,17 +40,13 @@ interface Agent {
  * @example
  * const hapax = createHapax({ store: consulStore(`consul://a:8500,b:8500?token=${token}`) });
  */
-export function consulStore(target: string | ConsulOptions, options: PrefixOption & RiskOption = {}): Store {
-  checkOptionNames("consulStore", options, ["prefix", "acceptRisk"]);
-  const address = toAddress(CONSUL, target, ["prefix", "acceptRisk"]);
-  const ownPrefix = keyPrefix(options.prefix, address.query);
+export function consulStore(target: string | ConsulOptions, options: ClusterStoreOptions = {}): Store {
+  const { address, prefix: ownPrefix, acceptRisk, description } = toCluster(CONSUL, target, options);
   const root = `${address.root}/${ownPrefix}`;
-  const acceptRisk = acceptsRisk(options.acceptRisk, address.query);
   const { token, dc } = address.settings;
   if (token !== undefined && !/^[!-~]+$/.test(token)) {
     throw new HapaxError("INVALID_OPTION", "token is empty or has a space or line break: give the token's SecretID.");
   }
-  const datacenter = dc === undefined ? "the agent's datacenter" : `datacenter ${dc}`;
   const headers = token === undefined ? {} : { "x-consul-token": token };
   const http = new HttpClient(address);
   const failover = new Failover(address.endpoints);
@@ -93,9 +86,7 @@ export function consulStore(target: string | ConsulOptions, options: PrefixOptio
   }
 
   return {
-    location: locationOf(`${describeAddress(CONSUL, address)}, ${datacenter}`, ownPrefix),
-    givenSettings: settingsOf(target, options),
-    acceptedChanges: acceptedChanges(acceptRisk),
+    ...description,
 
     async read(key, signal): Promise<string | undefined> {
       const [entry] = await get(keyToPath(key), "", signal);

@@ -1,14 +1,11 @@
 import { HapaxError } from "../errors.js";
-import { checkOptionNames } from "../options.js";
 import type { Finding, Store } from "../records/store.js";
-import { type ClusterOptions, describeAddress, type Login, toAddress } from "./cluster/address.js";
-import { Failover, withPatience } from "./cluster/failover.js";
+import { type ClusterOptions, type ClusterStoreOptions, type Login, toCluster } from "./cluster/address.js";
 import { clockOf, fromBase64, HttpClient, type HttpReply, parseReply, strangeReply, toBase64 } from "./cluster/http.js";
 import { memberFindings, unreadable } from "./etcd/findings.js";
 import { Gateway } from "./etcd/gateway.js";
-import { acceptedChanges, acceptsRisk, judgeRisks, type Risk, type RiskOption } from "./shared/durability.js";
-import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
-import { settingsOf } from "./shared/settings.js";
+import { judgeRisks, type Risk } from "./shared/durability.js";
+import { Failover, PATIENCE_MS, withPatience } from "./shared/failover.js";
 import { type Endpoint, formatEndpoint } from "./shared/url.js";
 
 const ETCD = { scheme: "etcd", defaultPort: 2379, settings: ["user", "password"] };
@@ -28,11 +25,8 @@ interface Answer {
  * @example
  * const hapax = createHapax({ store: etcdStore("etcd://user:password@a:2379,b:2379,c:2379") });
  */
-export function etcdStore(target: string | (ClusterOptions & Login), options: PrefixOption & RiskOption = {}): Store {
-  checkOptionNames("etcdStore", options, ["prefix", "acceptRisk"]);
-  const address = toAddress(ETCD, target, ["prefix", "acceptRisk"]);
-  const ownPrefix = keyPrefix(options.prefix, address.query);
-  const acceptRisk = acceptsRisk(options.acceptRisk, address.query);
+export function etcdStore(target: string | (ClusterOptions & Login), options: ClusterStoreOptions = {}): Store {
+  const { address, prefix: ownPrefix, acceptRisk, description } = toCluster(ETCD, target, options);
   const root = `${address.root}/${ownPrefix}`;
   const http = new HttpClient(address);
   const gateway = new Gateway(http, address);
@@ -63,9 +57,7 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Pr
   }
 
   return {
-    location: locationOf(describeAddress(ETCD, address), ownPrefix),
-    givenSettings: settingsOf(target, options),
-    acceptedChanges: acceptedChanges(acceptRisk),
+    ...description,
 
     async read(key, signal): Promise<string | undefined> {
       const [record] = answerOf(await range({ key: toBase64(root + key) }, signal)).kvs ?? [];
@@ -122,7 +114,9 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Pr
         throw new HapaxError("INVALID_OPTION", message);
       }
       const checks = address.endpoints.map((endpoint) =>
-        withPatience(signal, endpoint !== inUse.endpoint, (own) => check(endpoint, own)).catch((error) => {
+        withPatience(signal, endpoint === inUse.endpoint ? undefined : PATIENCE_MS, (own) =>
+          check(endpoint, own),
+        ).catch((error) => {
           signal.throwIfAborted();
           if (error.code === "INVALID_OPTION") throw error;
           return [unreadable(endpoint, error)];

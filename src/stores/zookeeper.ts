@@ -1,13 +1,15 @@
-import { checkOptionNames } from "../options.js";
 import type { Finding, Store } from "../records/store.js";
-import { type Address, type ClusterOptions, describeAddress, type Login, toAddress } from "./cluster/address.js";
-import { Failover } from "./cluster/failover.js";
+import {
+  type Address,
+  type ClusterOptions,
+  type ClusterStoreOptions,
+  type Login,
+  toCluster,
+} from "./cluster/address.js";
 import { keyToPath, pathToKey, prefixToPath } from "./cluster/path.js";
 import { type Connect, ConnectionKeeper } from "./shared/connections.js";
-import { acceptedChanges, acceptsRisk, type RiskOption } from "./shared/durability.js";
-import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
+import { Failover } from "./shared/failover.js";
 import { Creation } from "./shared/restore.js";
-import { settingsOf } from "./shared/settings.js";
 import { Session } from "./zookeeper/session.js";
 import { Tree } from "./zookeeper/tree.js";
 
@@ -28,22 +30,14 @@ const FORCE_SYNC: Finding = {
  * @example
  * const hapax = createHapax({ store: zookeeperStore("zookeeper://user:password@a:2181,b:2181,c:2181") });
  */
-export function zookeeperStore(
-  target: string | (ClusterOptions & Login),
-  options: PrefixOption & RiskOption = {},
-): Store {
-  checkOptionNames("zookeeperStore", options, ["prefix", "acceptRisk"]);
-  const address = toAddress(ZOOKEEPER, target, ["prefix", "acceptRisk"]);
-  const ownPrefix = keyPrefix(options.prefix, address.query);
-  const acceptRisk = acceptsRisk(options.acceptRisk, address.query);
+export function zookeeperStore(target: string | (ClusterOptions & Login), options: ClusterStoreOptions = {}): Store {
+  const { address, prefix: ownPrefix, description } = toCluster(ZOOKEEPER, target, options);
   const root = `/${address.root}/${ownPrefix}`;
   const creation = new Creation();
   const sessions = new ConnectionKeeper(connector(address, creation));
 
   return {
-    location: locationOf(describeAddress(ZOOKEEPER, address), ownPrefix),
-    givenSettings: settingsOf(target, options),
-    acceptedChanges: acceptedChanges(acceptRisk),
+    ...description,
 
     read(key, signal): Promise<string | undefined> {
       return sessions.use(signal, async (tree) => {

@@ -3,8 +3,12 @@ import { isIP } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { HapaxError } from "../../errors.js";
 import { checkOptionNames, invalidOption } from "../../options.js";
+import type { Store } from "../../records/store.js";
 import { show } from "../../text.js";
 import { refuseBlanks } from "../shared/driver-options.js";
+import { type AcceptedRisks, acceptedChanges, acceptsRisk, type RiskOption } from "../shared/durability.js";
+import { keyPrefix, locationOf, type PrefixOption } from "../shared/prefix.js";
+import { settingsOf } from "../shared/settings.js";
 import { readTlsFiles } from "../shared/tls-files.js";
 import { type Endpoint, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "../shared/url.js";
 
@@ -41,34 +45,45 @@ export interface Address {
   tlsFor(endpoint: Endpoint): Promise<ConnectionOptions | undefined>;
 }
 
+export type ClusterStoreOptions = PrefixOption & RiskOption;
+
+export interface Cluster {
+  address: Address;
+  prefix: string;
+  acceptRisk: AcceptedRisks;
+  description: Pick<Store, "location" | "givenSettings" | "acceptedChanges">;
+}
+
+const OPTIONS = ["prefix", "acceptRisk"];
 const TLS_NAMES = ["ca", "cert", "key", "servername"];
 
-/** `storeOptions` are the names in a URL's query that are left for the caller. */
-export function toAddress(
+export function toCluster(
   engine: ClusterEngine,
   target: string | ClusterOptions,
-  storeOptions: readonly string[],
-): Address {
-  const address = typeof target === "object" ? fromOptions(engine, target) : fromUrl(engine, target, storeOptions);
+  options: ClusterStoreOptions,
+): Cluster {
+  checkOptionNames(`${engine.scheme}Store`, options, OPTIONS);
+  const address = typeof target === "object" ? fromOptions(engine, target) : fromUrl(engine, target);
   if ((address.settings.user === undefined) !== (address.settings.password === undefined)) {
     throw new HapaxError("INVALID_OPTION", `${engine.scheme}Store needs both a user and a password, or neither.`);
   }
-  return address;
-}
-
-export function describeAddress({ scheme }: ClusterEngine, { endpoints, root }: Address): string {
-  return `${scheme}://${formatEndpoints(endpoints)}, folder ${root}`;
+  const { endpoints, root, settings, query } = address;
+  const [prefix, acceptRisk] = [keyPrefix(options.prefix, query), acceptsRisk(options.acceptRisk, query)];
+  const place = `${engine.scheme}://${formatEndpoints(endpoints)}, folder ${root}`;
+  const datacenter = settings.dc === undefined ? "the agent's datacenter" : `datacenter ${settings.dc}`;
+  const description = {
+    location: locationOf(engine.settings.includes("dc") ? `${place}, ${datacenter}` : place, prefix),
+    givenSettings: settingsOf(target, options),
+    acceptedChanges: acceptedChanges(acceptRisk),
+  };
+  return { address, prefix, acceptRisk, description };
 }
 
 export function describeLogin({ user }: Login): string {
   return user === undefined ? "a client with no user" : `the user ${show(user)}`;
 }
 
-function fromUrl(
-  { scheme, defaultPort, settings }: ClusterEngine,
-  text: string,
-  storeOptions: readonly string[],
-): Address {
+function fromUrl({ scheme, defaultPort, settings }: ClusterEngine, text: string): Address {
   const { query, user, password, ...url } = parseStoreUrl(text, [scheme, `${scheme}s`]);
   const isSecure = url.scheme !== scheme;
   const ownNames = settings.filter((name) => name !== "user" && name !== "password");
@@ -78,7 +93,7 @@ function fromUrl(
   if ((user ?? password) !== undefined && !settings.includes("user")) {
     throw invalidUrl(text, `it takes no user or password. Its query may have ${ownNames.join(", ")}.`);
   }
-  checkOptionNames(`A ${scheme}:// URL`, Object.fromEntries(query), [...ownNames, ...TLS_NAMES, ...storeOptions]);
+  checkOptionNames(`A ${scheme}:// URL`, Object.fromEntries(query), [...ownNames, ...TLS_NAMES, ...OPTIONS]);
   const repeated = [...query.keys()].find((name) => query.getAll(name).length > 1);
   if (repeated !== undefined) throw invalidUrl(text, `it gives ${show(repeated)} twice. Give it once.`);
   const given = Object.fromEntries(query);

@@ -1,11 +1,10 @@
-import { HapaxError } from "../../errors.js";
-import { barrierOf, shutOut } from "../../records/barrier.js";
+import { shutOut } from "../../records/barrier.js";
 import type { Finding } from "../../records/store.js";
-import { messageOf } from "../../text.js";
 import { untilAborted } from "./abort.js";
 import { ConnectionKeeper, type KeptConnection } from "./connections.js";
 import { type AcceptedRisks, judgeRisks, type Risk } from "./durability.js";
-import { type Endpoint, formatEndpoint } from "./url.js";
+import { Failover } from "./failover.js";
+import type { Endpoint } from "./url.js";
 
 /** Settings can change under a running server, so a verdict on them is good for this long. */
 const VERDICT_MS = 30_000;
@@ -50,11 +49,12 @@ export class Primary<Client> {
   readonly acceptRisk: AcceptedRisks;
   readonly #engine: Engine<Client>;
   readonly #keeper = new ConnectionKeeper<Audited<Client>>((signal, onLost) => this.#find(signal, onLost));
-  #likeliest = 0;
+  readonly #failover: Failover;
   #hasTakenWrites = false;
 
   constructor(engine: Engine<Client>) {
     this.#engine = engine;
+    this.#failover = new Failover(engine.endpoints, ENDPOINT_MS);
     this.location = engine.location;
     this.acceptRisk = engine.acceptRisk;
   }
@@ -100,34 +100,12 @@ export class Primary<Client> {
     return { client, findings, auditedAt: performance.now() };
   }
 
-  async #find(signal: AbortSignal, onLost: () => void): Promise<KeptConnection<Audited<Client>>> {
+  #find(signal: AbortSignal, onLost: () => void): Promise<KeptConnection<Audited<Client>>> {
     const { endpoints } = this.#engine;
     if (endpoints.length === 1) return this.#connect(endpoints[0] as Endpoint, signal, onLost);
-    const start = this.#likeliest;
-    const reasons: string[] = [];
-    const tlsFaults: Error[] = [];
-    for (let turn = 0; turn < endpoints.length && !signal.aborted; turn++) {
-      const index = (start + turn) % endpoints.length;
-      const endpoint = endpoints[index] as Endpoint;
-      const patience = new AbortController();
-      const timer = setTimeout(() => patience.abort(new Error("It did not answer.")), ENDPOINT_MS);
-      try {
-        const connection = await this.#connect(endpoint, AbortSignal.any([signal, patience.signal]), onLost);
-        this.#likeliest = index;
-        return connection;
-      } catch (error) {
-        const explained = this.#engine.explain(error);
-        // One server's certificate says nothing of the next one's.
-        if (barrierOf(explained) === "tls") tlsFaults.push(explained);
-        else if (explained instanceof HapaxError && !explained.retryable) throw explained;
-        reasons.push(`${formatEndpoint(endpoint)}: ${messageOf(explained)}`);
-        this.#likeliest = (index + 1) % endpoints.length;
-      } finally {
-        clearTimeout(timer);
-      }
-    }
-    if (tlsFaults.length === endpoints.length) throw tlsFaults[0];
-    throw new Error(`None of the servers takes writes. ${reasons.join("; ")}`);
+    return this.#failover.any(signal, (endpoint, own) =>
+      this.#connect(endpoint, own, onLost).catch((error) => Promise.reject(this.#engine.explain(error))),
+    );
   }
 
   async #connect(

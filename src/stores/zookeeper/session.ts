@@ -31,15 +31,14 @@ export interface Reply {
 export class Session {
   readonly socket: Socket;
   readonly #waiting: { resolve(fields: FieldReader): void; reject(error: Error): void }[] = [];
-  #chunks: Buffer[] = [];
-  #received = 0;
-  #needed = 4;
+  /** That of the reply whose body has yet to come. */
+  #length: number | undefined;
   #lastXid = 0;
   #failure: Error | undefined;
 
   constructor(endpoint: Endpoint, tls: ConnectionOptions | undefined) {
     this.socket = (tls ? connectSecurely({ ...tls, ...endpoint }) : connect(endpoint)).setNoDelay();
-    this.socket.on("data", (chunk: Buffer) => this.#receive(chunk));
+    this.socket.on("readable", () => this.#receive());
     this.socket.on("error", (error) => this.#fail(error));
     // A server that has no quorum, or too many connections from this address, hangs up without a word.
     this.socket.on("close", () => this.#fail(new Error("ZooKeeper closed the connection")));
@@ -75,23 +74,18 @@ export class Session {
     });
   }
 
-  #receive(chunk: Buffer): void {
-    this.#chunks.push(chunk);
-    this.#received += chunk.length;
-    if (this.#received < this.#needed) return;
-    let bytes = Buffer.concat(this.#chunks);
+  #receive(): void {
     for (;;) {
-      this.#needed = 4 + (bytes.length < 4 ? 0 : bytes.readUInt32BE());
-      if (this.#needed > MAX_REPLY_BYTES) {
-        this.#fail(new Error("the reply is not ZooKeeper's: is this its client port?"));
-        return;
+      const wanted = this.#length ?? 4;
+      const bytes: Buffer | null = this.socket.read(wanted);
+      // A socket that has ended gives what is left, however little.
+      if (bytes?.length !== wanted) return;
+      if (this.#length !== undefined) this.#waiting.shift()?.resolve(new FieldReader(bytes));
+      this.#length = this.#length === undefined ? bytes.readUInt32BE() : undefined;
+      if (this.#length === 0 || Number(this.#length) > MAX_REPLY_BYTES) {
+        return void this.#fail(new Error("the reply is not ZooKeeper's: is this its client port?"));
       }
-      if (bytes.length < this.#needed) break;
-      this.#waiting.shift()?.resolve(new FieldReader(bytes.subarray(4, this.#needed)));
-      bytes = bytes.subarray(this.#needed);
     }
-    this.#chunks = [bytes];
-    this.#received = bytes.length;
   }
 
   #fail(error: Error): Error {

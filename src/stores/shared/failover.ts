@@ -1,12 +1,14 @@
 import { HapaxError } from "../../errors.js";
+import { barrierOf } from "../../records/barrier.js";
 import { messageOf } from "../../text.js";
-import { untilAborted } from "../shared/abort.js";
-import { type TlsWays, tlsFault } from "../shared/faults.js";
-import { type Endpoint, formatEndpoint } from "../shared/url.js";
+import { untilAborted } from "./abort.js";
+import { type TlsWays, tlsFault } from "./faults.js";
+import { type Endpoint, formatEndpoint } from "./url.js";
 
 /** How long an endpoint may stay silent while there is another to ask. */
-const PATIENCE_MS = 1000;
+export const PATIENCE_MS = 1000;
 
+/** Those of etcd, ZooKeeper and Consul. Other engines put their faults in their own words first. */
 const TLS_WAYS: TlsWays = {
   authority: "ca=FILE",
   otherName: "servername=NAME",
@@ -16,17 +18,17 @@ const TLS_WAYS: TlsWays = {
 
 type Attempt<Result> = (endpoint: Endpoint, signal: AbortSignal) => Promise<Result>;
 
-/** Runs `work` with a signal of its own, which aborts with `signal`, or if `isHurried`, when patience ends. */
+/** Runs `work` with a signal of its own, which aborts with `signal`, or after `patienceMs`. */
 export async function withPatience<Result>(
   signal: AbortSignal,
-  isHurried: boolean,
+  patienceMs: number | undefined,
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   signal.throwIfAborted();
   const controller = new AbortController();
   const abort = (): void => controller.abort(signal.reason);
-  const giveUp = (): void => controller.abort(new Error(`no answer in ${PATIENCE_MS} ms`));
-  const timer = isHurried ? setTimeout(giveUp, PATIENCE_MS) : undefined;
+  const giveUp = (): void => controller.abort(new Error(`no answer in ${patienceMs} ms`));
+  const timer = patienceMs ? setTimeout(giveUp, patienceMs) : undefined;
   signal.addEventListener("abort", abort, { once: true });
   try {
     return await untilAborted(controller.signal, work(controller.signal));
@@ -39,9 +41,11 @@ export async function withPatience<Result>(
 /** Stays with one endpoint for as long as it works. A refusal is final: the others would only repeat it. */
 export class Failover {
   readonly #endpoints: readonly Endpoint[];
+  readonly #patienceMs: number;
   #current = 0;
 
-  constructor(endpoints: readonly Endpoint[]) {
+  constructor(endpoints: readonly Endpoint[], patienceMs = PATIENCE_MS) {
+    this.#patienceMs = patienceMs;
     this.#endpoints = endpoints;
   }
 
@@ -59,22 +63,24 @@ export class Failover {
     const count = this.#endpoints.length;
     const first = this.#current;
     const failures: string[] = [];
-    let tlsFaults = 0;
+    const tlsFaults: Error[] = [];
     for (let tried = 0; tried < count; tried++) {
       signal.throwIfAborted();
       const index = (first + tried) % count;
       const endpoint = this.#endpoints[index] as Endpoint;
       try {
-        const result = await withPatience(signal, mayRepeat && tried < count - 1, (own) => attempt(endpoint, own));
+        const patienceMs = mayRepeat && tried < count - 1 ? this.#patienceMs : undefined;
+        const result = await withPatience(signal, patienceMs, (own) => attempt(endpoint, own));
         this.#current = index;
         return result;
       } catch (error) {
-        if (error instanceof HapaxError && !error.retryable) throw error;
+        // One member's certificate says nothing of the next one's.
+        const fault =
+          barrierOf(error) === "tls" ? (error as Error) : tlsFault(error, formatEndpoint(endpoint), TLS_WAYS);
+        if (!fault && error instanceof HapaxError && !error.retryable) throw error;
         if (this.#current === index) this.#current = (index + 1) % count;
         signal.throwIfAborted();
-        // One member's certificate says nothing of the next one's.
-        const fault = tlsFault(error, formatEndpoint(endpoint), TLS_WAYS);
-        if (fault && ++tlsFaults === count) throw fault;
+        if (fault && tlsFaults.push(fault) === count) throw tlsFaults[0];
         failures.push(fault?.message ?? `${formatEndpoint(endpoint)}: ${messageOf(error).trim()}`);
         if (!mayRepeat && Object(error).code !== "ECONNREFUSED") break;
       }
