@@ -24,11 +24,12 @@ const PAGE = 1000;
 const READ = "SELECT value FROM hapax.records WHERE key = $1";
 const INSERT = `INSERT INTO hapax.records (key, value) VALUES ($1, $2) ON CONFLICT (key) DO NOTHING RETURNING ${DURABLY}`;
 const UPDATE = `UPDATE hapax.records SET value = $2 WHERE key = $1 AND value = $3 RETURNING ${DURABLY}`;
-/** What follows the head, and then the two numbers in it. Only CASE makes sure that the shape is checked before a cast. */
-const REST = "substr(value, $3)";
-const [REVISION, NEXT] = [`split_part(${REST}, ',', 1)::numeric`, `split_part(${REST}, '"', 8)::numeric`];
-const ADVANCE = `UPDATE hapax.records SET value = format($4, ${REVISION} + 1, ${NEXT} + $5)
-  WHERE key = $1 AND CASE WHEN value ~ $2 THEN ${NEXT} <= $6 END RETURNING value, ${DURABLY}`;
+// It is planned at every call, which is most of its cost, and every operand whose type must be inferred adds to that.
+// Only CASE makes sure that the shape is checked before a cast.
+const REVISION = "split_part(substr(value, $3::int), ',', 1)::numeric";
+const NEXT = `split_part(value, '"', $4)::numeric`;
+const ADVANCE = `UPDATE hapax.records SET value = format($5, ${REVISION} + '1', ${NEXT} + $6)
+  WHERE key = $1 AND CASE WHEN value ~ $2 THEN ${NEXT} <= $7 END RETURNING value, ${DURABLY}`;
 const LIST = `SELECT key, value FROM hapax.records WHERE key LIKE $1 AND key > $2 ORDER BY key LIMIT ${PAGE}`;
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS value";
 
@@ -105,7 +106,16 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
       const { head, tail, token, by, limit } = advance;
       const parts = [head, `,"token":"${token}","next":"`, tail];
       const template = parts.map((part) => part.replaceAll("%", "%%")).join("%s");
-      const values = [root + key, `^${shapePattern(advance, "[0-9]+")}$`, head.length + 1, template, by, limit - by];
+      const [revisionAt, nextField] = [head.length + 1, `${parts[0]}${parts[1]}`.split('"').length];
+      const values = [
+        root + key,
+        `^${shapePattern(advance, "[0-9]+")}$`,
+        revisionAt,
+        nextField,
+        template,
+        by,
+        limit - by,
+      ];
       return (await query(ADVANCE, values.map(String), signal))[0]?.value;
     },
     async *list(prefix, signal): AsyncIterable<[string, string]> {

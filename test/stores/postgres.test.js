@@ -8,7 +8,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { createHapax } from "../../src/index.js";
 import { postgresStore } from "../../src/stores/postgres.js";
 import { closing, namesOf, refusal } from "../support/calls.js";
-import { describeUnless, testConformance } from "../support/conformance.js";
+import { describeUnless, expectAdvances, testConformance } from "../support/conformance.js";
 import { startProxy } from "../support/proxy.js";
 import { runScript, runTogether } from "../support/script.js";
 import { findProgram, freePort, skipReason, UNPRIVILEGED, waitFor } from "../support/servers/base.js";
@@ -141,6 +141,7 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
         await query(url, sqlIn(refusal));
       }
       expect(await store.open(signal)).toEqual([]);
+      for (const next of [1n, 2n ** 62n + 1n]) await expectAdvances(store, next);
       expect(await store.swap("key", undefined, "1", signal)).toBe(true);
       expect(await store.swap("key", "1", "2", signal)).toBe(true);
     });
