@@ -29,6 +29,12 @@ const RETRYABLE: readonly ErrorCode[] = [
   "STORE_UNAVAILABLE",
 ];
 
+interface Details {
+  cause?: unknown;
+  option?: string | undefined;
+  fix?: string | undefined;
+}
+
 /**
  * Every error that Hapax throws. Branch on `code`; the message is for people.
  *
@@ -40,9 +46,15 @@ export class HapaxError extends Error {
   readonly code: ErrorCode;
   /** Whether the same call may succeed later with nothing changed. */
   readonly retryable: boolean;
+  /** The option that it is about, if there is one, such as `epoch` or `parts.brand`. */
+  declare readonly option?: string;
+  /** The part of the message to show beside that option's field, if not all of it. */
+  declare readonly fix?: string;
 
-  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
-    super(message, options);
+  constructor(code: ErrorCode, message: string, details?: Details) {
+    super(message, details);
+    if (details?.option) this.option = details.option;
+    if (details?.option && details.fix) this.fix = details.fix;
     this.code = code;
     this.retryable = RETRYABLE.includes(code);
   }

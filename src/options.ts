@@ -5,11 +5,15 @@ import { show, suggest } from "./text.js";
 /** A whole number in any exact form. A `number` above 2^53 - 1 has already lost digits, and is refused. */
 export type BigInput = number | bigint | string;
 
-export function invalidOption(what: string, value: unknown, fix: string): HapaxError {
-  return new HapaxError("INVALID_OPTION", `${what} is ${show(value)}: ${fix}`);
+/** What is refused: an option's name, words for what is no option, or both. */
+export type What = string | readonly [words: string, option: string];
+
+export function invalidOption(what: What, value: unknown, fix: string): HapaxError {
+  const [words, option] = typeof what === "string" ? [what, /^\w\S*$/.test(what) ? what : undefined] : what;
+  return new HapaxError("INVALID_OPTION", `${words} is ${show(value)}: ${fix}`, { option, fix });
 }
 
-export function toBigInt(what: string, value: unknown, min: bigint, max: bigint): bigint {
+export function toBigInt(what: What, value: unknown, min: bigint, max: bigint): bigint {
   if (Number.isInteger(value) && !Number.isSafeInteger(value) && max > Number.MAX_SAFE_INTEGER) {
     throw invalidOption(what, value, "a number above 2^53 - 1 has lost digits. Give it as a string or a bigint.");
   }
@@ -25,16 +29,12 @@ export function toBigInt(what: string, value: unknown, min: bigint, max: bigint)
 }
 
 /** Decimal text is accepted, since such values often come from the environment. */
-export function toInteger(what: string, value: unknown, min: number, max: number): number {
+export function toInteger(what: What, value: unknown, min: number, max: number): number {
   if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
   return Number(toBigInt(what, value, BigInt(min), BigInt(max)));
 }
 
-export function toChoice<const Choice extends string>(
-  what: string,
-  value: unknown,
-  choices: readonly Choice[],
-): Choice {
+export function toChoice<const Choice extends string>(what: What, value: unknown, choices: readonly Choice[]): Choice {
   if (choices.includes(value as Choice)) return value as Choice;
   const hint = typeof value === "string" ? suggest(value, choices) : "";
   throw invalidOption(what, value, `choose one of ${choices.join(", ")}.${hint}`);

@@ -1,10 +1,9 @@
 import type { Inspection } from "../formats/inspect.js";
 import { inspectWith } from "../formats/inspect.js";
 import type { Own } from "../formats/inspection/own.js";
-import { listDefinitions, ownOf, type Registry } from "../issuing/index.js";
+import { listGenerators, ownOf, type Registry } from "../issuing/index.js";
 import { checkOptionNames } from "../options.js";
 import { invalidKeys, type PublicIdKeys } from "../public-id/keys.js";
-import { readShare } from "../records/read-share.js";
 import { publicIdsOf } from "./public-ids.js";
 
 export interface InspectOptions {
@@ -13,7 +12,7 @@ export interface InspectOptions {
 }
 
 export async function generatorsOf({ records }: Registry): Promise<Own[]> {
-  return records.run(async () => ownOf(await listDefinitions(records), await readShare(records)));
+  return records.run(async () => ownOf(await listGenerators(records)));
 }
 
 export async function inspect(

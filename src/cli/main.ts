@@ -82,7 +82,8 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else if (!(error instanceof ClosedOutput)) {
-    const message = Object(error).code === "INVALID_ID" ? messageOf(error) : withFlags(messageOf(error), running);
+    const { code, option } = Object(error);
+    const message = code === "INVALID_ID" ? messageOf(error) : withFlags(messageOf(error), running, option);
     say(`hapax: ${message}${error instanceof HapaxError ? ` (${error.code})` : ""}`);
     process.exitCode = exitCodeOf(error);
   }

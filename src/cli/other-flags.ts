@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import type { Command, Option } from "commander";
 import { HapaxError } from "../errors.js";
 import { say } from "./output.js";
 
@@ -6,21 +6,22 @@ export function flagOf(option: string): string {
   return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
-/** Quoted text, which is the user's own; a name in backticks; or one in camel case. */
-const OPTION_NAMES = /"(?:[^"\\]|\\.)*"|(with |Give )?`(\w+)`|(?<![\w{/.-])([a-z]+[A-Z]\w*)/g;
+/** Quoted text, which is the user's own, or a name in backticks. */
+const MARKED_NAMES = /"(?:[^"\\]|\\.)*"|(with |Give )?`(\w+)`/g;
 
-/** The library's messages name its options. Those that the command has become its flags. */
-export function withFlags(message: string, command: Command | undefined): string {
-  // What `serve` refuses may stand in its config file, under the library's name.
-  const hasOnlyFlags = command?.name() !== "serve";
-  return message.replace(OPTION_NAMES, (whole, lead, ticked, bare) => {
-    const name = ticked ?? (hasOnlyFlags ? bare : undefined);
-    const option = name && command?.options.find(({ long }) => long === flagOf(name));
+/** The library marks the options that it advises, and an error has the one that it is `about`. They become flags. */
+export function withFlags(message: string, command: Command | undefined, about = ""): string {
+  const optionNamed = (name = ""): Option | undefined => command?.options.find(({ long }) => long === flagOf(name));
+  const marked = message.replace(MARKED_NAMES, (whole, lead, name) => {
+    const option = optionNamed(name);
     if (!option) return whole;
     return lead
       ? lead + option.flags.replace(/<(.*)>/, (_: string, value: string) => value.toUpperCase())
       : flagOf(name);
   });
+  // One word reads well as it is. What `serve` refuses may stand in its config file, under the library's name.
+  const isRespelled = about !== about.toLowerCase() && optionNamed(about) && command?.name() !== "serve";
+  return isRespelled ? marked.replace(about, flagOf(about)) : marked;
 }
 
 /** A flag that means nothing to the task in hand is a mistake, and must not be dropped in silence. */

@@ -93,11 +93,14 @@ export class Servers {
     const json = parseObject(reply.text);
     const answer = reply.status === 200 ? question.parse(json) : undefined;
     if (answer !== undefined) return { answer };
-    const { code, message } = Object(json.error);
+    const { code, message, option, fix } = Object(json.error);
     if (typeof code === "string" && /^[A-Z_]+$/.test(code) && typeof message === "string") {
       // Another server may have numbers in hand, or a counter that this one lacks.
       const isFinal = reply.status < 500 && reply.status !== 409;
-      return { error: new HapaxError(CODES.get(code) ?? (code as ErrorCode), printable(message)), isFinal };
+      return {
+        error: new HapaxError(CODES.get(code) ?? (code as ErrorCode), printable(message), { option, fix }),
+        isFinal,
+      };
     }
     const problem = `The server at ${url} gave status ${reply.status} and ${show(reply.text)}, which is no reply of Hapax`;
     return { error: new HapaxError("STORE_UNAVAILABLE", `${problem}. Check the URL.`), isFinal: false };

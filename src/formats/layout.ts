@@ -50,7 +50,7 @@ const FIELD = /^\s*([A-Za-z][A-Za-z0-9_]{0,31})\s*:\s*(\d{1,3})\s*$/;
 export function resolveLayout({ layout = "int63", epoch, tickMs }: LayoutOptions): Layout {
   const name = Object.hasOwn(PRESETS, layout) ? (layout as PresetName) : undefined;
   const preset: Preset | undefined = name && PRESETS[name];
-  const refuse = (fix: string): HapaxError => invalidOption("The layout", layout, fix);
+  const refuse = (fix: string): HapaxError => invalidOption(["The layout", "layout"], layout, fix);
   const fields = parseFields(preset?.fields ?? layout, refuse);
   const time = findRole(fields, ["time"], refuse);
   const worker = findRole(fields, preset?.worker ? [preset.worker] : WORKER_NAMES, refuse);
@@ -60,7 +60,7 @@ export function resolveLayout({ layout = "int63", epoch, tickMs }: LayoutOptions
     if (field.shift > time.shift) throw refuse(`put time before ${field.name}, or IDs would not rise.`);
     if (field.bits > MAX_COUNTED_BITS) throw refuse(`give ${field.name} at most ${MAX_COUNTED_BITS} bits.`);
   }
-  const epochMs = epoch === undefined ? (preset?.epochMs ?? DEFAULT_EPOCH_MS) : toUnixMs("The epoch", epoch);
+  const epochMs = epoch === undefined ? (preset?.epochMs ?? DEFAULT_EPOCH_MS) : toUnixMs(["The epoch", "epoch"], epoch);
   const tick = tickMs === undefined ? (preset?.tickMs ?? 1) : toInteger("tickMs", tickMs, 1, MAX_TICK_MS);
   return {
     preset: name,

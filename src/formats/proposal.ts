@@ -1,6 +1,6 @@
 // From wishes to a snowflake layout.
 
-import { invalidOption, toChoice } from "../options.js";
+import { invalidOption, toChoice, type What } from "../options.js";
 import { capacityOf, YEAR_MS } from "./capacity.js";
 import { endOfLayout, type Layout, resolveLayout, workerCount } from "./layout.js";
 import { DEFAULT_EPOCH_MS } from "./presets.js";
@@ -102,21 +102,21 @@ export function shortfallOf(wishes: Wishes, nowMs: number): Shortfall {
 /** From the flags of `hapax plan`, or the console's fields. */
 export function readWishes(texts: Partial<Record<keyof Wishes, string>>): Wishes {
   return {
-    workers: toCount("--workers", texts.workers, 1e12),
-    rate: toAmount("--rate", texts.rate, MAX_RATE),
-    years: toAmount("--years", texts.years, MAX_YEARS),
+    workers: toCount(["--workers", "workers"], texts.workers, 1e12),
+    rate: toAmount(["--rate", "rate"], texts.rate, MAX_RATE),
+    years: toAmount(["--years", "years"], texts.years, MAX_YEARS),
     bits: toChoice("--bits", texts.bits ?? "63", ["53", "63"]) === "53" ? 53 : 63,
   };
 }
 
 /** A comma is refused: 1,500 is a different number in different countries. */
-export function toAmount(flag: string, text: string | undefined, max: number): number {
+export function toAmount(flag: What, text: string | undefined, max: number): number {
   const amount = /^\d+(_\d+)*(\.\d+)?(e\+?\d+)?$/i.test(text ?? "") ? Number(text?.replaceAll("_", "")) : 0;
   if (amount > 0 && amount <= max) return amount;
   throw invalidOption(flag, text, `give a number above 0 and up to ${max}, written as 5000, 5_000 or 5e3.`);
 }
 
-export function toCount(flag: string, text: string | undefined, max: number): number {
+export function toCount(flag: What, text: string | undefined, max: number): number {
   const count = toAmount(flag, text, max);
   if (Number.isInteger(count)) return count;
   throw invalidOption(flag, text, "give a whole number.");

@@ -1,4 +1,4 @@
-import { checkOptionNames, invalidOption } from "../options.js";
+import { checkOptionNames, invalidOption, type What } from "../options.js";
 
 /** A Date, Unix ms, a date (UTC), or a date and time with its offset. */
 export type TimeInput = Date | number | string;
@@ -30,7 +30,7 @@ const TYPED_DATES = [
 const MONTHS = "january february march april may june july august september october november december";
 
 /** Reads a time the same way in every time zone: a time of day without an offset is refused. */
-export function toUnixMs(what: string, time: TimeInput): number {
+export function toUnixMs(what: What, time: TimeInput): number {
   if (typeof time !== "string") return isoToUnixMs(what, time);
   if (/^\d\d?[-/.]\d\d?[-/.]\d\d/.test(time)) {
     const fix = "Put the year first: give a date such as 2025-01-31, or a date and time with its offset.";
@@ -48,7 +48,7 @@ function asIso(text: string): string {
 }
 
 /** As `toUnixMs`, with dates in ISO 8601 alone, which keeps the bundle of one format small. */
-export function isoToUnixMs(what: string, time: TimeInput): number {
+export function isoToUnixMs(what: What, time: TimeInput): number {
   const unixMs = typeof time === "string" ? parseTime(time) : time instanceof Date ? time.getTime() : time;
   if (Number.isInteger(unixMs) && Math.abs(unixMs) <= MAX_UNIX_MS) return unixMs;
   throw invalidOption(

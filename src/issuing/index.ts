@@ -27,7 +27,7 @@ export { type Sequence, sequenceGenerator } from "./kinds/sequence/generator.js"
 export { exhausted, needsCounter } from "./kinds/sequence/issuer.js";
 export type { SerialOptions } from "./kinds/serial/definition.js";
 export type { Serial } from "./kinds/serial/issuer.js";
-export { layoutOf, parseWorkers, type SnowflakeDefinition } from "./kinds/snowflake/definition.js";
+export { checkLikelyEpoch, layoutOf, parseWorkers, type SnowflakeDefinition } from "./kinds/snowflake/definition.js";
 export type { Snowflake, SnowflakeOptions } from "./kinds/snowflake/generator.js";
 export type { SnowflakeIssuer } from "./kinds/snowflake/issuer.js";
 export { checkLifetime } from "./kinds/snowflake/lifetime.js";
@@ -37,4 +37,4 @@ export type { VersionsOptions } from "./kinds/versions/definition.js";
 export type { Versions } from "./kinds/versions/issuer.js";
 export { type AnyIssuer, type GeneratorStatus, type HapaxOptions, Registry, statusOf } from "./registry.js";
 export { drain, FORMS, type Form, Run } from "./run.js";
-export { listDefinitions, ownOf, subjectOfGenerator } from "./subjects.js";
+export { type Generators, listGenerators, ownOf, subjectOfGenerator } from "./subjects.js";

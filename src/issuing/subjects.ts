@@ -1,25 +1,49 @@
 // A store's generators, as ways to read an ID. Nothing here reserves anything, or needs a code's key.
-import type { Own } from "../formats/inspection/own.js";
+import type { Member, Own } from "../formats/inspection/own.js";
+import type { Span } from "../formats/inspection/span.js";
 import { invalidOption } from "../options.js";
 import { withoutKey } from "../records/definition.js";
-import { decodeRecord, keys } from "../records/record.js";
+import { readShare } from "../records/read-share.js";
+import { decodeRecord, keys, nameIn } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { describeSiteOf, type Share } from "../records/share.js";
 import { parseEntry } from "./catalog.js";
 import { type AnyDefinition, kindNamed } from "./kinds/list.js";
+import { layoutOf } from "./kinds/snowflake/definition.js";
+import { parseWorkerRecord, spanOf } from "./kinds/snowflake/workers.js";
 
 /** Every ID is tried with each, so their number has a bound. Generators that are defined alike count as one. */
 const MAX_DEFINITIONS = 256;
 
-/** The definitions that can be read, by name. One that is damaged or too new does not hide the others. */
-export async function listDefinitions(records: Records): Promise<Map<string, AnyDefinition>> {
-  const definitions = new Map<string, AnyDefinition>();
+/** What a store knows that bears on a reading. */
+export interface Generators {
+  definitions: Map<string, AnyDefinition>;
+  /** Of snowflakes. */
+  spans: Map<string, Span>;
+  share?: Share | undefined;
+}
+
+/** A record that is damaged or too new does not hide the others. */
+export async function listGenerators(records: Records): Promise<Generators> {
+  const [seenMs, share] = await Promise.all([records.now(), readShare(records)]);
+  const workers = new Map<string | undefined, [key: string, text: string][]>();
+  for (const [rest, text] of await records.listTexts(keys.allWorkers)) {
+    const key = keys.allWorkers + rest;
+    const own = workers.get(nameIn(key)) ?? [];
+    workers.set(nameIn(key), own);
+    own.push([key, text]);
+  }
+  const found: Generators = { definitions: new Map(), spans: new Map(), share };
   for (const [name, text] of await records.listTexts(keys.definitions)) {
     try {
-      definitions.set(name, withoutKey(decodeRecord(keys.definition(name), text, parseEntry).data.definition));
+      const { definition, floor } = decodeRecord(keys.definition(name), text, parseEntry).data;
+      found.definitions.set(name, withoutKey(definition));
+      if (definition.kind !== "snowflake") continue;
+      const marks = (workers.get(name) ?? []).map((each) => decodeRecord(...each, parseWorkerRecord).data);
+      found.spans.set(name, spanOf(layoutOf(definition), marks, floor, seenMs));
     } catch {}
   }
-  return definitions;
+  return found;
 }
 
 /** For `as`. It refuses a generator of plain counts. */
@@ -34,15 +58,16 @@ export function subjectOfGenerator(name: string, definition: AnyDefinition, shar
 }
 
 /** For `own`. Generators of plain counts are left out, since any number fits them. */
-export function ownOf(generators: Iterable<readonly [name: string, definition: AnyDefinition]>, share?: Share): Own[] {
-  const groups = new Map<string, Own & { alike: string[] }>();
-  for (const [name, definition] of [...generators].sort(([one], [other]) => (one < other ? -1 : 1))) {
+export function ownOf({ definitions, spans, share }: Generators): Own[] {
+  const groups = new Map<string, Own & { alike: Member[] }>();
+  for (const [name, definition] of [...definitions].sort(([one], [other]) => (one < other ? -1 : 1))) {
     if (!kindNamed(definition.kind).reader) continue;
     const key = JSON.stringify(withoutKey(definition));
     if (!groups.has(key) && groups.size < MAX_DEFINITIONS) {
       groups.set(key, { ...subjectOfGenerator(name, definition, share), alike: [] });
     }
-    groups.get(key)?.alike.push(name);
+    // A site has no record of what the others issue.
+    groups.get(key)?.alike.push({ name, span: share ? undefined : spans.get(name) });
   }
   return [...groups.values()];
 }

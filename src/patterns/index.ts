@@ -108,7 +108,9 @@ export class Pattern {
     this.#shown = template.tokens.filter(({ role }) => role === "date").map(({ name }) => name as DateToken);
     [this.width, this.max] = [template.seqWidth, 10 ** template.maxSeqWidth - 1];
     if (timeZone === undefined && this.hasDate) {
-      throw new HapaxError("INVALID_OPTION", 'The pattern has a date, so give timeZone, such as "UTC".');
+      throw new HapaxError("INVALID_OPTION", 'The pattern has a date, so give timeZone, such as "UTC".', {
+        option: "timeZone",
+      });
     }
     if (check !== "damm" && !template.has("check")) throw invalidOption("check", check, "add {check} to the pattern.");
     if (this.start > this.max) {
@@ -182,7 +184,11 @@ export class Pattern {
   #checkReset(): Reset {
     const { reset, fiscalYearStart } = this.definition;
     if (reset === "fiscal-year" && !fiscalYearStart) {
-      throw invalidOption("reset", reset, 'say when that year begins with fiscalYearStart, such as "04-01".');
+      throw invalidOption(
+        ["reset", "fiscalYearStart"],
+        reset,
+        'say when that year begins with fiscalYearStart, such as "04-01".',
+      );
     }
     if (fiscalYearStart && reset !== "fiscal-year" && !FISCAL_TOKENS.some((name) => this.#shown.includes(name))) {
       throw invalidOption("fiscalYearStart", fiscalYearStart, 'add {FY} to the pattern, or give reset: "fiscal-year".');

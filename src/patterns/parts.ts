@@ -1,5 +1,5 @@
 // The named parts of a serial, such as {brand}: how they are declared, and what a call may pass for them.
-import { checkOptionNames, invalidOption, toInteger } from "../options.js";
+import { checkOptionNames, invalidOption, toInteger, type What } from "../options.js";
 import { printable, suggest } from "../text.js";
 import { DIGITS_AND_LETTERS, type Texts, type Token } from "./token.js";
 
@@ -22,19 +22,22 @@ export function normalizeParts(parts: PartRules): PartRules {
   return Object.fromEntries(names.map((name) => [name, normalizeRule(name, parts[name] as PartRule)]));
 }
 
+function partNamed(name: string, detail = ""): What {
+  return [`The part {${printable(name)}}${detail}`, `parts.${name}`];
+}
+
 function normalizeRule(name: string, rule: PartRule): PartRule {
-  const what = `The part {${printable(name)}}`;
   const { width, values, ...others } = Object(rule);
   if ((width === undefined) === (values === undefined) || Object.keys(others).length > 0) {
-    throw invalidOption(what, rule, 'give it either { width: 4 } or { values: ["AB", "CD"] }.');
+    throw invalidOption(partNamed(name), rule, 'give it either { width: 4 } or { values: ["AB", "CD"] }.');
   }
-  if (width !== undefined) return { width: toInteger(`${what}'s width`, width, 1, MAX_PART_LENGTH) };
+  if (width !== undefined) return { width: toInteger(partNamed(name, "'s width"), width, 1, MAX_PART_LENGTH) };
   if (!Array.isArray(values) || values.length === 0 || values.length > MAX_VALUES) {
-    throw invalidOption(`${what}'s list of values`, values, `give 1 to ${MAX_VALUES} texts.`);
+    throw invalidOption(partNamed(name, "'s list of values"), values, `give 1 to ${MAX_VALUES} texts.`);
   }
   for (const value of values) {
     if (typeof value !== "string" || value.toUpperCase().length > MAX_PART_LENGTH || !isPlainText(value)) {
-      throw invalidOption(`${what}'s value`, value, `give 1 to ${MAX_PART_LENGTH} visible characters.`);
+      throw invalidOption(partNamed(name, "'s value"), value, `give 1 to ${MAX_PART_LENGTH} visible characters.`);
     }
   }
   return { values: [...new Set(values.map((value) => value.toUpperCase()))].sort() };
@@ -86,18 +89,14 @@ export function readParts(tokens: readonly Token[], given: PartValues | undefine
 
 function readPart(name: string, texts: Texts, value: unknown): string {
   if (value === undefined) {
-    throw invalidOption(
-      `The part {${name}}`,
-      value,
-      `give it with each call, as in next({ parts: { ${name}: "..." } }).`,
-    );
+    throw invalidOption(partNamed(name), value, `give it with each call, as in next({ parts: { ${name}: "..." } }).`);
   }
   const text = typeof value === "string" && value.length <= MAX_PART_LENGTH ? value : "";
   if ("values" in texts) {
     if (texts.values.includes(text.toUpperCase())) return text.toUpperCase();
     const some = texts.values.slice(0, 10).join(", ") + (texts.values.length > 10 ? ", ..." : "");
-    throw invalidOption(`The part {${name}}`, value, `give one of ${some}.${text && suggest(text, texts.values)}`);
+    throw invalidOption(partNamed(name), value, `give one of ${some}.${text && suggest(text, texts.values)}`);
   }
   if (text.length === texts.width && /^[0-9A-Za-z]+$/.test(text)) return text.toUpperCase();
-  throw invalidOption(`The part {${name}}`, value, `give text of exactly ${texts.width} letters and digits.`);
+  throw invalidOption(partNamed(name), value, `give text of exactly ${texts.width} letters and digits.`);
 }

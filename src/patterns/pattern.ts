@@ -21,11 +21,11 @@ const DATE_RANGES: Partial<Record<DateToken, [first: number, last: number]>> = {
   WW: [1, 53],
 };
 
-type Refuse = (fix: string) => HapaxError;
+type Refuse = (fix: string, option?: string) => HapaxError;
 
 /** Splits a pattern into its tokens, and refuses one whose serials could not be told apart or read back. */
 export function tokenize(pattern: string, parts: PartRules, scheme: CheckScheme, isFiscal: boolean): Token[] {
-  const refuse: Refuse = (fix) => invalidOption("The pattern", pattern, fix);
+  const refuse: Refuse = (fix, option = "pattern") => invalidOption(["The pattern", option], pattern, fix);
   if (typeof pattern !== "string" || pattern.length > MAX_PATTERN_LENGTH || !isPlainText(pattern)) {
     throw refuse(`give up to ${MAX_PATTERN_LENGTH} visible characters, such as "ORD-{yyyy}{MM}{dd}-{seq:6}".`);
   }
@@ -62,7 +62,7 @@ export function checkLikelySlips(pattern: string): void {
       has("MM") &&
       !has("WW") &&
       "{GGGG} is the year of the week, and differs around New Year. Write {yyyy}.");
-  if (slip) throw invalidOption("The pattern", pattern, slip);
+  if (slip) throw invalidOption(["The pattern", "pattern"], pattern, slip);
 }
 
 /** MOD 11-2 takes digits alone, but writes X for ten. */
@@ -97,7 +97,7 @@ function readToken(
   const rule = /^[A-Za-z]\w*$/.test(name) && Object.hasOwn(parts, name) ? parts[name] : undefined;
   if (rule) return { role: "part", name, texts: textsOfRule(rule) };
   if (FISCAL_TOKENS.includes(name as never)) {
-    throw refuse(`${piece} is a fiscal year only with the option fiscalYearStart, such as "04-01".`);
+    throw refuse(`${piece} is a fiscal year only with the option fiscalYearStart, such as "04-01".`, "fiscalYearStart");
   }
   const hint = suggest(name, [...dates, "check", ...Object.keys(parts)]);
   throw refuse(`${show(piece)} is no token.${hint} For a value of your own, give its width or values in parts.`);

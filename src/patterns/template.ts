@@ -90,11 +90,11 @@ export class Template {
   }
 
   parse(input: string): ParsedSerial {
-    const refuse = (problem: string): HapaxError => this.#invalid(input, problem);
+    const refuse = (problem: string, option?: string): HapaxError => this.#invalid(input, problem, option);
     const pieces = this.#split(input);
     const check = pieces[this.#checkAt];
     if (check !== undefined && check !== this.#checkOf(pieces))
-      throw refuse("its check fails, so look for a typing slip");
+      throw refuse("its check fails, so look for a typing slip", "check");
     const parsed: ParsedSerial = { text: pieces.join(""), seq: Number(pieces[this.#seqAt]), date: {}, parts: {} };
     for (const [index, { role, name }] of this.tokens.entries()) {
       if (role === "date") parsed.date[name as DateToken] = Number(pieces[index]);
@@ -112,9 +112,11 @@ export class Template {
     return this.tokens.map(({ role, name }, index) => (role === "literal" ? name : (match[index + 1] as string)));
   }
 
-  #invalid(input: string, problem: string): HapaxError {
+  #invalid(input: string, problem: string, option?: string): HapaxError {
     const pattern = show(this.#pattern);
-    return new HapaxError("INVALID_ID", `${show(input)} is not a serial of the pattern ${pattern}: ${problem}.`);
+    return new HapaxError("INVALID_ID", `${show(input)} is not a serial of the pattern ${pattern}: ${problem}.`, {
+      option,
+    });
   }
 
   /** The check makes the serial's digits (and letters, if the scheme takes them) valid as they stand, itself included. */

@@ -46,7 +46,7 @@ export function reconcile<Pinned extends Definition, Base extends Partial<Pinned
   isRunning = false,
 ): Base {
   const result: Record<string, unknown> = { ...pinned };
-  const differences: string[] = [];
+  const differences = new Map<string, string>();
   for (const [option, value] of Object.entries(declared)) {
     const old = result[option];
     // The old keys differ only if the key does, and must not be shown.
@@ -54,19 +54,21 @@ export function reconcile<Pinned extends Definition, Base extends Partial<Pinned
     if (old === undefined && pinned.kind !== undefined) {
       // A whole definition that lacks an option has it pinned at its default.
       if (!isDefault(rules, pinned, option, value))
-        differences.push(`option ${option} is not set, and cannot be added`);
+        differences.set(option, `option ${option} is not set, and cannot be added`);
       continue;
     }
     const change = old === undefined ? { wider: value } : rules.compare?.(option, declared, pinned);
     if (typeof change === "object") result[option] = change.wider;
     else if (change === undefined || (change !== "same" && !isRunning)) {
       const rule = change ? ", and can only grow" : "";
-      differences.push(
+      differences.set(
+        option,
         option === "key" ? "key is another" : `${option} is ${describe(old)}, not ${describe(value)}${rule}`,
       );
     }
   }
-  if (differences.length > 0) throw mismatch(name, differences.join("; "));
+  const [first] = differences.keys();
+  if (first) throw mismatch(name, [...differences.values()].join("; "), first);
   return result as Base;
 }
 
@@ -115,16 +117,19 @@ export function isSame(one: unknown, other: unknown): boolean {
 }
 
 export function wrongKind(name: string, stored: string, wanted: string): HapaxError {
-  return mismatch(name, `kind is ${stored}, not ${wanted}`, "Use it as that kind, or choose another name");
+  return mismatch(name, `kind is ${stored}, not ${wanted}`, "kind", "Use it as that kind, or choose another name");
 }
 
 export function mismatch(
   name: string,
   difference: string,
+  option?: string,
   advice = "Give what is stored, or leave the option out",
 ): HapaxError {
   const fix = `${advice}. ${NEW_NAME_WARNING}.`;
-  return new HapaxError("DEFINITION_MISMATCH", `${show(name)} is already defined: its ${difference}. ${fix}`);
+  return new HapaxError("DEFINITION_MISMATCH", `${show(name)} is already defined: its ${difference}. ${fix}`, {
+    option,
+  });
 }
 
 function describe(value: unknown): string {

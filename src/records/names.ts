@@ -10,7 +10,8 @@ export function builtInKind(name: string): (typeof BUILT_IN_NAMES)[number] | und
 
 export function checkName(name: string): void {
   if (typeof name !== "string" || !/^[A-Za-z0-9_.:-]{1,128}$/.test(name)) {
-    throw invalidOption("The name", name, "use 1 to 128 letters, digits, or any of _ . : -");
+    throw invalidOption(["The name", "name"], name, "use 1 to 128 letters, digits, or any of _ . : -");
   }
-  if (isFormatName(name)) throw invalidOption("The name", name, "it is reserved for the format. Choose another.");
+  if (isFormatName(name))
+    throw invalidOption(["The name", "name"], name, "it is reserved for the format. Choose another.");
 }

@@ -58,6 +58,7 @@ export interface Stored<Data> {
 export const keys = {
   definitions: "def/",
   definition: (name: string): string => `def/${name}`,
+  allWorkers: "worker/",
   workers: (name: string): string => `worker/${name}/`,
   worker: (name: string, workerBits: bigint): string => `worker/${name}/${workerBits}`,
   sequence: (name: string): string => `sequence/${name}`,

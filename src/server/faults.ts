@@ -53,6 +53,9 @@ export function stopping(): Refusal {
   return new Refusal("BUSY", "This server is stopping. Try another.");
 }
 
-export function describeFault({ code, message, retryable }: Fault): Pick<Fault, "code" | "message" | "retryable"> {
-  return { code, message, retryable };
+export function describeFault(
+  fault: Fault,
+): Pick<Fault, "code" | "message" | "retryable"> & Pick<HapaxError, "option" | "fix"> {
+  const { code, message, retryable } = fault;
+  return { code, message, retryable, ...("option" in fault && { option: fault.option, fix: fault.fix }) };
 }

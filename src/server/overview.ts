@@ -25,6 +25,7 @@ import { describeFault } from "./faults.js";
 
 /** Few, so that reservations do not queue behind a survey. */
 const SURVEYS_AT_ONCE = 2;
+const RETRY_MS = 500;
 
 export interface Overview {
   name: string;
@@ -81,6 +82,8 @@ export function overviewOf(
   if (found === undefined || found instanceof Error) {
     return { name, definition: known, error: found && describeFault(found), server };
   }
+  // One that could not start tries again only when it is asked, and its cause may have gone.
+  if (status.state === "failed") issuer?.ready({ signal: AbortSignal.timeout(RETRY_MS) }).catch(() => {});
   const { name: _same, definition, ...store } = found;
   return { name, definition, store, server: upToDate(server, found, !isSame(known, definition)) };
 }

@@ -2,9 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { publicIdsOf } from "../admin/public-ids.js";
 import type { Own } from "../formats/inspection/own.js";
-import { type AnyDefinition, listDefinitions, ownOf, type Registry } from "../issuing/index.js";
+import { type Generators, listGenerators, ownOf, type Registry } from "../issuing/index.js";
 import { parseKeys } from "../public-id/keys.js";
-import { readShare } from "../records/read-share.js";
 import type { Share } from "../records/share.js";
 import type { Grant } from "./access.js";
 import { SharedResult } from "./shared-result.js";
@@ -18,8 +17,7 @@ export class OwnIds {
   readonly #publicIds: Own[];
   readonly #listing: SharedResult<unknown>;
   /** From the last listing that succeeded. */
-  #stored = new Map<string, AnyDefinition>();
-  #share: Share | undefined;
+  #stored: Generators = { definitions: new Map(), spans: new Map() };
   /** Worked out once for each listing and token, since a store may have thousands of generators. */
   #byGrant = new WeakMap<Grant, { own: Own[]; served: number }>();
 
@@ -27,8 +25,7 @@ export class OwnIds {
     this.#publicIds = publicIdKeys === undefined ? [] : [publicIdsOf(parseKeys(publicIdKeys))];
     this.#registry = registry;
     const list = async (): Promise<void> => {
-      this.#stored = await listDefinitions(registry.records);
-      this.#share = await readShare(registry.records);
+      this.#stored = await listGenerators(registry.records);
       this.#byGrant = new WeakMap();
     };
     this.#listing = new SharedResult(
@@ -50,7 +47,7 @@ export class OwnIds {
 
   async share(): Promise<Share | undefined> {
     await this.#listing.get();
-    return this.#share;
+    return this.#stored.share;
   }
 
   /** For a name that has just been created here. */
@@ -59,13 +56,11 @@ export class OwnIds {
   }
 
   #visibleTo(grant: Grant): Own[] {
-    const definitions = new Map(this.#stored);
+    const definitions = new Map(this.#stored.definitions);
     for (const [name, { cache }] of this.#registry.issuers)
       if (cache.definition) definitions.set(name, cache.definition);
-    const generators = ownOf(
-      [...definitions].filter(([name]) => grant.covers(name)),
-      this.#share,
-    );
+    for (const name of definitions.keys()) if (!grant.covers(name)) definitions.delete(name);
+    const generators = ownOf({ ...this.#stored, definitions });
     // A public ID is there to hide its number, also from programs that may issue IDs.
     return grant.isAdminOfAll ? [...this.#publicIds, ...generators] : generators;
   }

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { createAdmin } from "../../src/admin/index.js";
 import { createHapax } from "../../src/index.js";
 import { createPublicId } from "../../src/public-id/index.js";
@@ -59,4 +59,78 @@ test("a serial comes before a code that only has its length", async () => {
   await hapax.code("coupons", { length: 12 }).ready();
   const id = await hapax.serial("parcels", { pattern: "{yyyy}{MM}{dd}-{seq:4}", timeZone: "UTC" }).next();
   expect((await admin.inspect(id)).map(({ generator }) => generator)).toEqual(["parcels", "coupons"]);
+});
+
+describe("a snowflake is first only for a time at which it can have issued", () => {
+  const [HOUR, EPOCH] = [3_600_000, Date.UTC(2020, 0)];
+  const idAt = (unixMs) => String((BigInt(unixMs - EPOCH) << 22n) + 7n);
+  async function used() {
+    const opened = open();
+    const app = opened.hapax.snowflake("app", { epoch: EPOCH });
+    const isFirst = async (id) => (await opened.admin.inspect(id))[0].generator === "app";
+    return { ...opened, app, isFirst, id: await app.next() };
+  }
+
+  test("not before its first ID, or above its marks, where it comes last and says why", async () => {
+    const { admin, isFirst, id } = await used();
+    expect(await isFirst(id)).toBe(true);
+    for (const [offset, side] of [
+      [-HOUR, "before"],
+      [HOUR, "after"],
+    ]) {
+      const readings = await admin.inspect(idAt(Date.now() + offset));
+      expect(readings[0].generator).toBeUndefined();
+      expect(readings.at(-1)).toMatchObject({
+        generator: "app",
+        doubts: [expect.stringContaining(`a time ${side} 20`)],
+      });
+    }
+  });
+
+  test("its first time outlives the process", async () => {
+    const { store, hapax, isFirst, id } = await used();
+    await hapax.close();
+    const next = createHapax({ store });
+    await next.snowflake("app").next();
+    await next.close();
+    expect([await isFirst(id), await isFirst(idAt(Date.now() - HOUR))]).toEqual([true, false]);
+  });
+
+  test("a backfill, a floor and a record of an older release each take it into the past", async () => {
+    const past = Date.now() - 24 * HOUR;
+    const dropFirstTick = async ({ store }) => {
+      const { signal } = new AbortController();
+      const text = await store.read("worker/app/0", signal);
+      await store.swap("worker/app/0", text, JSON.stringify({ ...JSON.parse(text), firstTick: undefined }), signal);
+    };
+    for (const reach of [
+      ({ app }) => app.backfill([past]),
+      ({ admin }) => admin.raise("app", { to: past }),
+      dropFirstTick,
+    ]) {
+      const each = await used();
+      await reach(each);
+      expect(await each.isFirst(idAt(past))).toBe(true);
+    }
+  });
+
+  test("one that has issued nothing casts no doubt on another that is defined alike", async () => {
+    const { admin, id } = await used();
+    await admin.create("snowflake", "another", { epoch: EPOCH });
+    expect((await admin.inspect(id))[0]).toMatchObject({ generator: "app", doubts: [] });
+  });
+});
+
+test("a code or a serial with a wrong last character fails its check", async () => {
+  const { hapax, admin } = open();
+  for (const generator of [
+    hapax.code("plain", { length: 8, check: true }),
+    hapax.code("long", { length: 17, prefix: "TK-", check: true }),
+    hapax.serial("invoices", { pattern: "INV-{seq:4}{check}" }),
+  ]) {
+    const id = await generator.next();
+    const slip = id.slice(0, -1) + (id.endsWith("2") ? "3" : "2");
+    for (const text of [slip, `code=${slip}`])
+      await expect(admin.inspect(text), text).rejects.toThrow("its check fails");
+  }
 });

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { hapaxOn } from "../../src/issuing/hapax.js";
+import { createAdmin } from "../../src/admin/index.js";
+import { createHapax, hapaxOn } from "../../src/issuing/hapax.js";
 import { Registry } from "../../src/issuing/registry.js";
 import { sqliteStore } from "../../src/stores/sqlite.js";
 import { systemEnvironment } from "../../src/waiting/environment.js";
@@ -227,6 +228,55 @@ test("the store's own generators come first, and a foreign ID read as one is dou
   }
 });
 
+test("a generator that cannot have made an ID is not first, and its own IDs are not in doubt", async () => {
+  await ask("PUT", "generators/usual", { kind: "snowflake" });
+  const { page } = await openWithToken(ISSUE);
+  const first = page.locator(".reading summary").first();
+  await page.getByRole("radio", { name: /^usual / }).waitFor();
+  await page.getByRole("button", { name: "Snowflake", exact: true }).click();
+  await textOf(first).toMatch(/^discord[\s\S]*2016-04-30/);
+
+  const { ids } = await (await ask("POST", "ids/usual?count=2")).json();
+  const id = ids.find((each) => !each.endsWith("000"));
+  await paste(page, id);
+  await textOf(first).toMatch(new RegExp(`^generator usual\\s+guess\\s+${id}`));
+  await paste(page, "175928847299117063");
+  await textOf(first).toMatch(/^discord/);
+});
+
+test("without a token a guess says that the store's generators were not tried, and a slip fails its check", async () => {
+  await ask("PUT", "generators/gifts", { kind: "code", length: 7, prefix: "G-", check: true });
+  const [[code], [id]] = await Promise.all(
+    ["gifts", "app"].map(async (name) => (await (await ask("POST", `ids/${name}`)).json()).ids),
+  );
+  const { page, region } = await open(`${server.url}/#inspect?id=${id}`);
+  await textOf(region("Inspect")).toContain("The store's generators were not tried");
+  await giveToken(page, ISSUE);
+  await textOf(page.locator(".reading .name").first()).toBe("generator app");
+  expect(await region("Inspect").innerText()).not.toContain("not tried");
+  await paste(page, code.slice(0, -1) + (code.endsWith("2") ? "3" : "2"));
+  await textOf(region("Inspect").getByRole("alert")).toContain("its check fails");
+});
+
+test("a name that is taken says so, and fills in its options so that a part can get a value", async () => {
+  const { page } = await openWithToken(ADMIN);
+  const parts = { "Part site": "01", "Part line": "7,", "Part lot": "2" };
+  const pattern = "{site}-{line}-{lot}-{yyyy}-{seq:3}";
+  const form = await create(page, { Name: "lots", Kind: "serial", Pattern: pattern, "Time zone": "UTC", ...parts });
+  await textOf(page.locator(".definition")).toContain("line: 7; lot: 2 letters and digits; site: 01");
+
+  await page.reload();
+  await create(page, { Name: "lots", "Part site": "01, 02" });
+  await textOf(form).toContain("It is taken by a serial, whose options are filled in.");
+  await textOf(form.getByRole("status")).toMatch(/would change parts from line: 7;[^{"]* site: 01 or 02\./);
+  await form.getByRole("button", { name: "Change it" }).click();
+  await textOf(page.locator(".definition")).toContain("site: 01 or 02");
+  await create(page, { "Part lot": "3" });
+  await focusedProblem(page).toMatch(/^Part lot: lots exists, and has 2 here/);
+  await create(page, { Kind: "sequence" });
+  await focusedProblem(page).toBe("Name: It is taken by a serial. Choose another.");
+});
+
 test("a change to a generator is named, and made only when it is confirmed", async () => {
   const { page } = await openWithToken(ADMIN);
   const stored = async () => (await (await ask("GET", "generators/seq5")).json()).definition.max;
@@ -235,7 +285,7 @@ test("a change to a generator is named, and made only when it is confirmed", asy
   await create(page, {});
   await textOf(form.getByRole("status")).toBe("The store has seq5 already. Nothing has changed.");
   await create(page, { Max: "99" });
-  await focusedProblem(page).toMatch(/^Max: .*100000.* can only grow\.$/);
+  await focusedProblem(page).toMatch(/^Max: .*100000.* can only grow/);
 
   await form.getByLabel("Max").fill("999999");
   await form.getByRole("button", { name: "Create" }).dblclick({ delay: 150 });
@@ -278,7 +328,8 @@ test("a slip is told beside its field, which gets the focus, and what a field sh
   for (const [values, problem] of [
     [{ Name: "slips", Kind: "sequence", Start: "abc" }, "Start: Give a whole number of 0 or more, in digits alone."],
     [{ Kind: "serial", Pattern: "{yyyy}-{seq:4}" }, "Time zone: The pattern has a date, so give time zone"],
-    [{ Kind: "snowflake", Workers: "many" }, 'Workers: Give the lowest and the highest, such as "0-31".'],
+    [{ Kind: "snowflake", Epoch: "2099-01-01" }, "Epoch: The clock says"],
+    [{ Epoch: "", Workers: "many" }, 'Workers: Give the lowest and the highest, such as "0-31".'],
     [{ Name: "two words", Workers: "all" }, "Name: "],
   ]) {
     await create(page, values);
@@ -414,6 +465,41 @@ test("the map shows who holds each worker, and a label stays text", async () => 
       .locator("path:not(.free)")
       .getAttribute("class");
   expect([await squareIn(1), await squareIn(2)]).toEqual(["held", "own"]);
+});
+
+test("a failure and its refusal clear by themselves once workers are widened or a retirement is undone", async () => {
+  const path = join(temporaryFolder(), "store.db");
+  const [other, admin] = [createHapax, createAdmin].map((make) => make({ store: sqliteStore(path), onEvent() {} }));
+  onTestFinished(() => Promise.all([other.close(), admin.close()]));
+  await other.snowflake("crowded", { workers: "0-0" }).ready();
+  await admin.create("sequence", "strict", { order: "strict" });
+  await admin.create("snowflake", "running");
+  const served = await startService({ store: `sqlite:${path}`, timeoutMs: 2000 });
+  onTestFinished(() => served.stop());
+  const { page, region } = await open(served.url);
+  const isClear = async () => {
+    await textOf(region("This server").locator(".state")).toBe("ready");
+    await eventually(() => page.locator(".overview .notice").count()).toBe(0);
+  };
+
+  await issue(page);
+  await textOf(region("Issue IDs").getByRole("alert")).toContain("all held");
+  await textOf(region("This server").locator(".state")).toBe("failed");
+  await admin.create("snowflake", "crowded", { workers: "0-1" });
+  await isClear();
+
+  for (const name of ["strict", "running"]) {
+    await choose(page, name);
+    await issue(page);
+    await issued(page).toHaveLength(3);
+    await admin.retire(name);
+    await eventually(async () => {
+      await issue(page);
+      return region("This server").innerText();
+    }).toContain("has been retired");
+    await admin.retire(name, { undo: true });
+    await isClear();
+  }
 });
 
 test("it shows the store's findings, an outage of the store, its end, and the loss of the server", async ({ skip }) => {

@@ -130,6 +130,7 @@ test("over TLS, it follows PostgreSQL through an outage, a restore, a witness an
   await alerts().toHaveLength(2);
   await postgres.start();
   await alerts().toEqual([]);
+  await textOf(region("This server").locator(".state")).toBe("ready");
 
   const dump = execFileSync(program("pg_dump"), ["--clean", postgres.url]);
   execFileSync(program("psql"), ["--single-transaction", postgres.url], { input: dump });

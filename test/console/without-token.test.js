@@ -165,6 +165,33 @@ describe("Inspect", () => {
     await textOf(region("Inspect")).toContain("readings, likeliest first");
   });
 
+  test("a second paste replaces the first, and choosing a format by keys keeps the focus", async () => {
+    const { page, region } = await open(server.url, { permissions: ["clipboard-read", "clipboard-write"] });
+    const box = page.getByLabel("ID", { exact: true });
+    for (const id of ["01ARZ3NDEKTSV4RRFFQ69G5FAV", "56e1fc72e0c917e9c4714161"]) {
+      await page.evaluate((text) => navigator.clipboard.writeText(text), id);
+      await box.click();
+      await page.keyboard.press("ControlOrMeta+V");
+      await textOf(page.locator(".reading summary code")).toBe(id);
+    }
+    await box.fill("175928847299117063");
+    await page.keyboard.press("Tab");
+    await page.keyboard.type("discord", { delay: 30 });
+    await textOf(region("Inspect")).toContain("Read as discord.");
+    expect(await box.inputValue()).toBe("175928847299117063");
+  });
+
+  test("names the entries of a list that it could not read, as the command does", async () => {
+    const unread = ["1.58584E+18", "01ARZ3NDEKTSV4RRFFQ69G5FA"];
+    const list = `id 01ARZ3NDEKTSV4RRFFQ69G5FAV ${unread.join(" ")} 175928847299117063`;
+    const [{ page, region }, { stderr }] = await Promise.all([open(server.url), hapax(["inspect", list])]);
+    await paste(page, list);
+    await textOf(region("Inspect")).toContain("2 IDs");
+    const warnings = await region("Inspect").getByText("was not read").allInnerTexts();
+    expect(warnings).toEqual(unread.map((entry) => expect.stringContaining(`"${entry}"`)));
+    expect(stderr).toBe(warnings.map((warning) => `hapax: ${warning.trim()}\n`).join(""));
+  });
+
   test("keeps only the IDs in the address, and reads them from there as it did", async () => {
     const { page } = await open(server.url);
     const shown = () => page.locator(".reading summary").allInnerTexts();
@@ -195,7 +222,7 @@ describe("Inspect", () => {
       ["175928847299117000", "If it came from a spreadsheet"],
     ]) {
       await paste(page, input);
-      await textOf(region("Inspect").locator(".notice")).toContain(message);
+      await textOf(region("Inspect").locator(".notice").last()).toContain(message);
     }
     for (const [name, title] of Object.entries({
       Snowflake: "discord",
@@ -255,6 +282,20 @@ describe("the layout designer", () => {
     await designer.getByLabel("It must fit").selectOption("53");
     await propose();
     await textOf(designer.getByRole("alert")).toMatch(/take \d+ bits, and do not fit in 53.*all fit a bigint/);
+    await designer.getByLabel("Processes at once").fill("20");
+    await propose();
+    await designer.getByLabel("IDs a second from each").fill("5,000,000");
+    await propose();
+    const [, advised] = /each” to ([\d,]+)/.exec(await designer.getByRole("alert").innerText());
+    await designer.getByLabel("IDs a second from each").fill(advised);
+    await propose();
+    await eventually(figure(designer, "Size")).toBe("53 bits");
+    expect([advised.includes(","), await designer.getByRole("alert").count()]).toEqual([true, 0]);
+    await designer.getByLabel("Years from now").fill("many");
+    await propose();
+    await focusedProblem(page).toContain("Years from now");
+    await page.goBack();
+    await eventually(() => designer.getByRole("alert").count()).toBe(0);
 
     await designer.getByLabel("Years from now").fill("");
     await designer.getByLabel("Start from").selectOption("twitter");
@@ -283,6 +324,8 @@ describe("the layout designer", () => {
       ["time bits", "20", "ran out at 2025-01-01T00:17:28.576Z"],
       ["sequence bits", "0", "needs a field named sequence"],
       ["Epoch", "2999-01-01", "before the epoch"],
+      ["Epoch", "2026", 'give "2026-01-01"'],
+      ["Epoch", "1767225600", "in seconds"],
       ["Epoch", "soon", "Give Unix ms"],
       ["Tick in ms", "0", "Give a whole number from 1"],
       ["Name", "two words", "1 to 128 letters"],
@@ -293,6 +336,7 @@ describe("the layout designer", () => {
       await field.fill(bad);
       await textOf(designer.getByRole("alert")).toContain(message);
       expect(await designer.locator("code").count()).toBe(0);
+      if (!label.endsWith("bits")) expect(await field.getAttribute("aria-invalid")).toBe("true");
       await field.fill(good);
     }
   });

@@ -41,8 +41,8 @@ test("a generator is known as soon as this server has created it, or issued from
 });
 
 test("generators that are defined alike are one reading, which the key before the ID names", async () => {
-  const { elsewhere, read, ids } = await shop();
-  await elsewhere.snowflake("users", { epoch: "2020-01-01", workers: "8-15" }).ready();
+  const { elsewhere, read } = await shop();
+  const ids = { orders: await elsewhere.snowflake("users", { epoch: "2020-01-01", workers: "8-15" }).next() };
   const own = async (text) => (await read({ text })).filter(({ generator }) => generator);
   expect(await own(ids.orders)).toMatchObject([{ generator: "orders", doubts: [expect.stringContaining('"users"')] }]);
   expect(await own(`user_id=${ids.orders}`)).toMatchObject([{ generator: "users", confidence: "guess" }]);
@@ -94,4 +94,18 @@ test.each([
   const { watch, read } = await shop();
   watch.fault = fault;
   expect(await read({ text: ULID })).toMatchObject([{ format: "ulid" }]);
+});
+
+test("a refusal names the option that it is about", async () => {
+  const { put } = await shop({ tokens: TOKENS });
+  for (const [name, body, option] of [
+    ["later", { kind: "snowflake", epoch: "2099-01-01" }, "epoch"],
+    ["later", { kind: "serial", pattern: "{a}{seq:2}", parts: { a: { width: 99 } } }, "parts.a"],
+    ["later", { kind: "code", length: "many" }, "length"],
+    ["orders", { kind: "snowflake", tickMs: 5 }, "tickMs"],
+    ["orders", { kind: "sequence" }, "kind"],
+    ["ulid", { kind: "sequence" }, "name"],
+  ]) {
+    expect((await put(`/v1/generators/${name}`, { body, ...bearer(ADMIN) })).body.error.option).toBe(option);
+  }
 });

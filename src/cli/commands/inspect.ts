@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { inspectionsOf } from "../../formats/inspection/describe.js";
-import { MAX_PASTED_LENGTH, type Reader, readerOf } from "../../formats/inspection/read.js";
+import { MAX_PASTED_LENGTH, type Reader, readerOf, unreadIn } from "../../formats/inspection/read.js";
 import { invalidOption } from "../../options.js";
 import { KEYS_VARIABLE } from "../../public-id/keys.js";
-import { type Answerer, answerEach } from "../input.js";
+import { type Answerer, answerEach, atLine } from "../input.js";
 import { ownOfFlags } from "../inspect/own.js";
 import { roundingWarner } from "../inspect/rounding.js";
 import { annotate, viewOf } from "../inspect/view.js";
-import { jsonLine } from "../output.js";
+import { jsonLine, say } from "../output.js";
 import { addSubjectFlags, refuseFlags, type SubjectFlags, subjectOf } from "../subject.js";
 
 interface Flags extends SubjectFlags {
@@ -65,6 +65,7 @@ function inspecting({ read }: Reader, isNamed: boolean, { json }: Flags): Answer
     answer(input, lineNumber) {
       const found = read(input);
       for (const { text } of found) checkRounding(text, lineNumber);
+      for (const warning of unreadIn(input, found)) say(`hapax: ${atLine(lineNumber, warning)}`);
       if (!json) return found.map((each) => viewOf(each, isNamed));
       return jsonLine({ input, readings: found.flatMap((each) => inspectionsOf(each, isNamed)) });
     },

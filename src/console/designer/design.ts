@@ -4,7 +4,7 @@ import { endOfLayout, type Layout, layoutName, resolveLayout, timeOfTick } from 
 import { PRESETS, type PresetName } from "../../formats/presets.js";
 import type { Wishes } from "../../formats/proposal.js";
 import { isoTime } from "../../formats/time.js";
-import { checkLifetime } from "../../issuing/index.js";
+import { checkLifetime, checkLikelyEpoch } from "../../issuing/index.js";
 import { invalidOption } from "../../options.js";
 import { builtInKind, checkName } from "../../records/names.js";
 import type { Values } from "../address.js";
@@ -50,13 +50,15 @@ export function layoutOfDesign({ preset, fields, epoch, tickMs }: Design): Layou
   const text = fields.flatMap(({ name, bits }) => (bits === 0 ? [] : `${name}:${bits}`)).join(",");
   const layout = text === PRESETS[preset].fields ? preset : text;
   // The library takes a number as text, as it does from the command.
-  return resolveLayout({ layout, epoch: epoch.trim(), tickMs: tickMs.trim() as never });
+  const resolved = resolveLayout({ layout, epoch: epoch.trim(), tickMs: tickMs.trim() as never });
+  checkLikelyEpoch(resolved.epochMs);
+  return resolved;
 }
 
 /** It refuses what could not be created. Every word has been checked, so none needs quotes in a shell. */
 export function commandFor(name: string, layout: Layout): string {
   checkName(name);
-  if (builtInKind(name)) throw invalidOption("The name", name, "every store has it already. Choose another.");
+  if (builtInKind(name)) throw invalidOption(["The name", "name"], name, "every store has it already. Choose another.");
   checkLifetime(layout, Date.now());
   const usual = resolveLayout({ layout: layoutName(layout) });
   const flags = ["--layout", layoutName(layout)];

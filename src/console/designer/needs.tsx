@@ -1,5 +1,6 @@
 // From needs to a layout, as `hapax plan` does it.
 import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
 import { proposeLayout, readWishes, shortfallOf, type Wishes } from "../../formats/proposal.js";
 import type { Address, Values } from "../address.js";
 import { attempt } from "../attempt.js";
@@ -15,11 +16,17 @@ const NEEDS = [
 ] as const;
 
 export function wishesOf({ workers, rate, years, size }: Values): Wishes | Error {
-  return attempt(() => readWishes({ workers: workers?.trim(), rate: rate?.trim(), years: years?.trim(), bits: size }));
+  return attempt(() => readWishes({ workers: plain(workers), rate: plain(rate), years: plain(years), bits: size }));
 }
 
-export function Needs({ address: { values, go } }: { address: Address }): JSX.Element {
+/** The page writes its own figures with commas, so it reads them too. */
+function plain(text = ""): string {
+  return text.trim().replace(/^[1-9]\d{0,2}(?:,\d{3})+$/, (number) => number.replaceAll(",", ""));
+}
+
+export function Needs({ address: { values, go, arrivals } }: { address: Address }): JSX.Element {
   const form = useForm();
+  useEffect(() => form.report(), [arrivals]);
   const edit = ({ currentTarget: { name, value } }: { currentTarget: { name: string; value: string } }): void => {
     form.report();
     go("designer", { [name]: value || undefined }, "edit");

@@ -13,6 +13,8 @@ export interface Fault {
   code: string;
   message: string;
   retryable?: boolean;
+  option?: string;
+  fix?: string;
 }
 
 export interface Generator {

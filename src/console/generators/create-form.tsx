@@ -3,10 +3,10 @@ import { useState } from "preact/hooks";
 import { definitionRows, type GeneratorKind, KINDS } from "../../issuing/index.js";
 import { sentence } from "../figures.js";
 import { ChoiceField, DescribedField, FormProblem, optionsOf, TextField } from "../parts/fields.js";
-import { type FormField, problemIn, useForm } from "../parts/form.js";
+import { type FormField, type Problem, problemIn, useForm } from "../parts/form.js";
 import { Notice } from "../parts/notice.js";
 import { type Created, createGenerator, type Fault, type Listing } from "./api.js";
-import { creationFields, labelOf } from "./kind-fields.js";
+import { creationFields, labelOf, textsOf } from "./kind-fields.js";
 import { SUBMIT_ONCE, useOneAtATime } from "./submitting.js";
 import type { Server } from "./use-server.js";
 
@@ -39,18 +39,40 @@ export function CreateCard(props: Props): JSX.Element {
 function CreateForm({ server, right, onCreated }: Props): JSX.Element {
   const form = useForm(server.recoveries);
   const { isBusy, run } = useOneAtATime();
-  const [kind, setKind] = useState(Object.keys(KINDS)[0] as GeneratorKind);
-  const [pattern, setPattern] = useState("");
+  const [typed, setTyped] = useState<Record<string, string>>({});
   const [done, setDone] = useState<string>();
   /** A change to a generator that exists, with the request that would make it. */
   const [proposal, setProposal] = useState<{ text: string; confirm(): Promise<void> }>();
-  const options = creationFields(kind, pattern);
+  // A field that has not been touched shows what the store has under that name, so that one option can be widened.
+  const stored = server.listing?.generators.find(({ name }) => name === typed.name?.trim())?.definition;
+  const kind = (typed.kind ?? stored?.kind ?? Object.keys(KINDS)[0]) as GeneratorKind;
+  const pinned = stored?.kind === kind ? textsOf(stored) : {};
+  const texts = { ...pinned, ...typed };
+  const options = creationFields(kind, texts.pattern ?? "");
   const fields = [...(right === "allowed" ? [] : [TOKEN]), NAME, ...options];
 
   const refuse = (fault: Fault): void => {
     const isToken = right !== "allowed" && (fault.code === "UNAUTHORIZED" || fault.code === "FORBIDDEN");
     const wrongToken = { field: TOKEN.name, message: "This is not an admin token for that name." };
-    form.report(isToken ? wrongToken : problemIn(fault, fields));
+    form.report(isToken ? wrongToken : (mismatchIn(fault) ?? problemIn(fault, fields)));
+  };
+  const mismatchIn = ({ code, option }: Fault): Problem | undefined => {
+    if (code !== "DEFINITION_MISMATCH") return undefined;
+    if (option === "kind")
+      return {
+        field: NAME.name,
+        message: `It is taken by a ${stored?.kind ?? "generator of another kind"}. Choose another.`,
+      };
+    const field = options.find(({ name }) => name.split(".")[0] === option && texts[name] !== pinned[name]);
+    if (!stored || !field) return undefined;
+    const has = `${typed.name?.trim()} exists, and has ${pinned[field.name] ?? "none"} here`;
+    return { field: field.name, message: `${has}. Only the options that say so can change, and they can only grow.` };
+  };
+  const edit = ({ name, value }: HTMLInputElement): void => {
+    const isNextGenerator = name === NAME.name && done !== undefined;
+    const kept = name === "kind" ? { name: typed.name ?? "" } : isNextGenerator ? {} : typed;
+    setTyped({ ...kept, [name]: value });
+    reset();
   };
   const propose = async (): Promise<void> => {
     reset();
@@ -84,10 +106,7 @@ function CreateForm({ server, right, onCreated }: Props): JSX.Element {
       method="post"
       noValidate
       {...SUBMIT_ONCE}
-      onInput={({ currentTarget }) => {
-        reset();
-        setPattern(String(new FormData(currentTarget).get("pattern") ?? ""));
-      }}
+      onInput={({ target }) => edit(target as HTMLInputElement)}
       onSubmit={(event) => {
         event.preventDefault();
         run(proposal?.confirm ?? propose);
@@ -104,24 +123,30 @@ function CreateForm({ server, right, onCreated }: Props): JSX.Element {
         />
       )}
       <div class="form-grid">
-        <DescribedField field={NAME} problem={form.problem} />
-        <ChoiceField
-          label="Kind"
-          hint={sentence(KINDS[kind].summary)}
-          value={kind}
-          onInput={(event) => setKind(event.currentTarget.value as GeneratorKind)}
-        >
+        <DescribedField
+          field={{
+            ...NAME,
+            help:
+              stored && `it is taken by a ${stored.kind}${stored.kind === kind ? ", whose options are filled in" : ""}`,
+          }}
+          problem={form.problem}
+        />
+        <ChoiceField label="Kind" name="kind" hint={sentence(KINDS[kind].summary)} value={kind}>
           {optionsOf(Object.keys(KINDS))}
         </ChoiceField>
         {options.map((field) => (
-          <DescribedField key={`${kind} ${field.name}`} field={field} problem={form.problem} />
+          <DescribedField
+            key={`${kind} ${field.name}`}
+            field={field}
+            problem={form.problem}
+            value={texts[field.name] ?? ""}
+          />
         ))}
       </div>
       <FormProblem problem={form.problem} />
       {proposal && (
         <Notice tone="warning" title={proposal.text}>
-          It cannot be undone. Code or a config file that gives the old value is refused at its next start, so change it
-          there too.
+          It cannot be undone. Change it too in code or a config file that gives the old value.
         </Notice>
       )}
       <div class="row">

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { AnyDefinition } from "../../issuing/index.js";
 import { type Address, fragmentOf } from "../address.js";
 import { counted } from "../figures.js";
@@ -23,13 +23,20 @@ interface Props {
   address: Address;
 }
 
-export function IssueForm({ generator: { name, store }, definition, server, batches, address }: Props): JSX.Element {
+export function IssueForm({ generator, definition, server, batches, address }: Props): JSX.Element {
+  const { name, store } = generator;
   const form = useForm(server.recoveries);
   const { isBusy, run } = useOneAtATime();
   const fields = callFields(definition);
   const all: FormField[] = [COUNT, ...fields];
-  // A higher max, or a lifted seal, ends what a failure may have been about.
-  useEffect(() => form.report(), [JSON.stringify(definition), store?.sealed]);
+  // A wider definition, a lifted seal or doubt, or the end of the server's trouble ends what a refusal may have been about.
+  useEffect(() => form.report(), [JSON.stringify(definition)]);
+  const troubles = [store?.sealed, server.listing?.standing?.inDoubt, generator.server.error].filter(Boolean).length;
+  const before = useRef(troubles);
+  useEffect(() => {
+    if (troubles < before.current) form.report();
+    before.current = troubles;
+  }, [troubles]);
 
   const issue = async (): Promise<void> => {
     const options = form.read(all);
@@ -55,6 +62,7 @@ export function IssueForm({ generator: { name, store }, definition, server, batc
         ref={form.ref}
         class="stack"
         noValidate
+        onInput={() => form.report()}
         {...SUBMIT_ONCE}
         onSubmit={(event) => {
           event.preventDefault();

@@ -1,6 +1,7 @@
 // The fields of the forms that create and issue, from each kind's description of its options.
 import {
   type AnyDefinition,
+  definitionRows,
   type GeneratorKind,
   KINDS,
   namesOf,
@@ -8,7 +9,8 @@ import {
   particularsOf,
 } from "../../issuing/index.js";
 import { DATE_TOKENS, FISCAL_TOKENS } from "../../patterns/calendar.js";
-import type { FormField } from "../parts/form.js";
+import type { PartRule } from "../../patterns/parts.js";
+import { type FormField, isWidth } from "../parts/form.js";
 
 const DATES: readonly string[] = [...DATE_TOKENS, ...FISCAL_TOKENS];
 const NOT_PARTS = [...DATES, "seq", "check"];
@@ -30,10 +32,24 @@ export function creationFields(kind: GeneratorKind, pattern: string): FormField[
   return KINDS[kind].options.filter(({ role }) => role === "pinned").flatMap(fieldsOf);
 }
 
+/** What would be typed into each field to give this definition. */
+export function textsOf(definition: AnyDefinition): Record<string, string> {
+  const textOf = (rule: PartRule): string => {
+    const text = "width" in rule ? String(rule.width) : rule.values.join(", ");
+    return "values" in rule && isWidth(text) ? `${text},` : text;
+  };
+  const parts = Object.entries("parts" in definition ? definition.parts : {});
+  return Object.fromEntries([
+    ...definitionRows(KINDS[definition.kind].options, definition),
+    ...parts.map(([name, rule]) => [`parts.${name}`, textOf(rule)]),
+  ]);
+}
+
 /** {YYYY} is more likely a slip than a part. */
 function helpFor(part: string): string {
   const meant = NOT_PARTS.find((token) => token.toLowerCase() === part.toLowerCase());
-  const help = "its values, such as AB, CD; or how many letters and digits it has, such as 4";
+  const help =
+    "its values, such as AB, CD; or how many letters and digits it has, such as 4. For the one value 4, put a comma after it";
   return meant ? `if you meant {${meant}}, correct the pattern. Otherwise give ${help}` : help;
 }
 
@@ -52,6 +68,6 @@ export function callFields(definition: AnyDefinition): FormField[] {
   });
 }
 
-function itemOf({ name }: OptionSpec, noun: string, item: string): Pick<FormField, "name" | "label" | "subject"> {
-  return { name: `${name}.${item}`, label: `${labelOf(noun)} ${item}`, subject: `${noun} ${item}` };
+function itemOf({ name }: OptionSpec, noun: string, item: string): Pick<FormField, "name" | "label"> {
+  return { name: `${name}.${item}`, label: `${labelOf(noun)} ${item}` };
 }

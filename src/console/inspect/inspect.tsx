@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { unreadIn } from "../../formats/inspection/read.js";
 import { objectId } from "../../formats/objectid.js";
 import { formatNames } from "../../formats/table.js";
 import { typeId } from "../../formats/typeid.js";
@@ -32,16 +33,16 @@ export function Inspect({ address, server }: { address: Address; server: Server 
   const text = texts.join(" ");
   const box = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState(text);
-  const generators = readableOf(server.listing?.generators ?? []);
-  const share = server.listing?.standing?.share;
-  const formats = formatNames().filter((name) => !generators.has(name));
-  const isUnknown = as !== "" && !generators.has(as) && !formats.includes(as);
+  const generators = readableOf(server.listing);
+  const { definitions } = generators;
+  const formats = formatNames().filter((name) => !definitions.has(name));
+  const isUnknown = as !== "" && !definitions.has(as) && !formats.includes(as);
   const answer = useMemo(
     () =>
       text.trim() === "" || isUnknown
         ? undefined
-        : attempt(() => texts.flatMap((each) => readingsOf(each, as, generators, share))),
-    [text, as, JSON.stringify([share, ...generators])],
+        : attempt(() => texts.flatMap((each) => readingsOf(each, as, generators))),
+    [text, as, server.listing],
   );
   const ask = (input: string, readAs: string): void => {
     const sharedAs = (name: string): string =>
@@ -52,14 +53,30 @@ export function Inspect({ address, server }: { address: Address; server: Server 
     address.go("inspect", { id: shared || undefined, as: readAs || undefined });
   };
 
+  // For a button that goes away when it is pressed.
+  const askAsAny = (input: string): void => {
+    ask(input, "");
+    box.current?.focus();
+  };
+
+  useLayoutEffect(() => setTyped(text), [text, address.arrivals]);
   useLayoutEffect(() => {
-    setTyped(text);
     if ((address.section ?? "inspect") === "inspect") box.current?.focus({ preventScroll: true });
-  }, [text, address.arrivals]);
+  }, [address.arrivals]);
 
   // A reading is never shown under another text than its own.
   const shown = typed === text ? answer : undefined;
   const isEmpty = typed.trim() === "";
+  const ids = shown instanceof Error ? [] : (shown ?? []);
+  const isSettled = as !== "" || (ids.length > 0 && ids.every(([first]) => first?.confidence === "likely"));
+  const untried = shown && !isSettled && whyUntried(server);
+  const unread =
+    ids.length > 0
+      ? unreadIn(
+          text,
+          ids.flat().map(({ id }) => ({ text: id })),
+        )
+      : [];
   const waiting = isUnknown ? whyUnknown(as, server) : "Press Enter to read it.";
   return (
     <PageSection
@@ -71,7 +88,6 @@ export function Inspect({ address, server }: { address: Address; server: Server 
         onSubmit={(event) => {
           event.preventDefault();
           ask(typed, as);
-          // The next paste then replaces it.
           box.current?.select();
         }}
       >
@@ -84,12 +100,16 @@ export function Inspect({ address, server }: { address: Address; server: Server 
           onInput={({ currentTarget: { value }, inputType }) =>
             inputType === "insertFromPaste" ? ask(value, as) : setTyped(value)
           }
+          onPaste={({ currentTarget: input }) => {
+            // Text that has been read is replaced, unless a part of it is selected.
+            if (shown && input.selectionStart === input.selectionEnd) input.select();
+          }}
           {...VERBATIM}
         />
         <select aria-label="Read as" value={as} onChange={(event) => ask(typed, event.currentTarget.value)}>
           <option value="">Any format</option>
           {isUnknown && optionsOf([as])}
-          {generators.size > 0 && <optgroup label="Generators">{optionsOf([...generators.keys()])}</optgroup>}
+          {definitions.size > 0 && <optgroup label="Generators">{optionsOf([...definitions.keys()])}</optgroup>}
           <optgroup label="Formats">{optionsOf(formats)}</optgroup>
         </select>
         <button type="submit" class="primary">
@@ -102,13 +122,21 @@ export function Inspect({ address, server }: { address: Address; server: Server 
       {isEmpty && (
         <div class="row">
           {Object.entries(EXAMPLES).map(([name, make]) => (
-            <button key={name} type="button" onClick={() => ask(make(), "")}>
+            <button key={name} type="button" onClick={() => askAsAny(make())}>
               {name}
             </button>
           ))}
         </div>
       )}
       <div class="stack tight" key={text}>
+        {[untried, ...unread].map(
+          (warning) =>
+            warning && (
+              <Notice key={warning} tone="warning">
+                {warning}
+              </Notice>
+            ),
+        )}
         {shown instanceof Error ? (
           <Notice tone="bad">{shown.message}</Notice>
         ) : (
@@ -116,7 +144,7 @@ export function Inspect({ address, server }: { address: Address; server: Server 
         )}
         {as !== "" && shown && (shown instanceof Error || shown.flat().some(({ doubts }) => doubts.length > 0)) && (
           <div>
-            <button type="button" onClick={() => ask(text, "")}>
+            <button type="button" onClick={() => askAsAny(text)}>
               Try any format
             </button>
           </div>
@@ -152,6 +180,14 @@ function leadIn(ids: ShownReading[][], as: string): string {
   if (readings.length === 1) return "1 reading.";
   const doubt = readings[0]?.confidence === "guess" ? " The ID does not say which format it has." : "";
   return `${counted(readings.length, "reading")}, likeliest first.${doubt}`;
+}
+
+function whyUntried({ listing, fault }: Server): string | undefined {
+  const risk = "so an ID of your own may be misread.";
+  if (listing)
+    return listing.error && `The store cannot be read. Some of its generators may not have been tried, ${risk}`;
+  const fix = fault?.code === "UNAUTHORIZED" ? "Give a token below." : "The server does not answer.";
+  return fault && `The store's generators were not tried, ${risk} ${fix}`;
 }
 
 function whyUnknown(name: string, { listing, fault }: Server): string {

@@ -4,17 +4,19 @@ import { type ReadOptions, readerOf } from "../../formats/inspection/read.js";
 import { subjectNamed } from "../../formats/inspection/subject.js";
 import type { Layout } from "../../formats/layout.js";
 import { roundingWarning } from "../../formats/spreadsheet.js";
-import { type AnyDefinition, kindNamed, ownOf, subjectOfGenerator } from "../../issuing/index.js";
-import type { Share } from "../../records/share.js";
-import type { Generator } from "../generators/api.js";
+import { type AnyDefinition, type Generators, kindNamed, ownOf, subjectOfGenerator } from "../../issuing/index.js";
+import type { Listing } from "../generators/api.js";
 
 export type ShownReading = AnyInspection & { layout: Layout | undefined };
 
-/** Those whose IDs hold more than a count, by name. */
-export function readableOf(generators: readonly Generator[]): Map<string, AnyDefinition> {
-  return new Map(
-    generators.flatMap(({ name, definition }) => (definition && isReadable(definition) ? [[name, definition]] : [])),
-  );
+/** Those whose IDs hold more than a count. */
+export function readableOf(listing: Listing | undefined): Generators {
+  const readable: Generators = { definitions: new Map(), spans: new Map(), share: listing?.standing?.share };
+  for (const { name, definition, store } of listing?.generators ?? []) {
+    if (definition && isReadable(definition)) readable.definitions.set(name, definition);
+    if (store?.span) readable.spans.set(name, store.span);
+  }
+  return readable;
 }
 
 export function isReadable({ kind }: AnyDefinition): boolean {
@@ -22,13 +24,8 @@ export function isReadable({ kind }: AnyDefinition): boolean {
 }
 
 /** For each ID in the text, its readings. `as` is a generator, a format, or "" for anything. */
-export function readingsOf(
-  text: string,
-  as: string,
-  generators: Map<string, AnyDefinition>,
-  share?: Share,
-): ShownReading[][] {
-  return readerOf(optionsOf(as, generators, share))
+export function readingsOf(text: string, as: string, generators: Generators): ShownReading[][] {
+  return readerOf(optionsOf(as, generators))
     .read(text)
     .map((found) => {
       const rounding = roundingWarning(found.text);
@@ -41,8 +38,8 @@ export function readingsOf(
 }
 
 /** A generator wins over a format of its name. */
-function optionsOf(as: string, generators: Map<string, AnyDefinition>, share: Share | undefined): ReadOptions {
-  const definition = generators.get(as);
-  if (definition) return { as: subjectOfGenerator(as, definition, share) };
-  return as === "" ? { own: ownOf(generators, share) } : { as: subjectNamed(as) };
+function optionsOf(as: string, generators: Generators): ReadOptions {
+  const definition = generators.definitions.get(as);
+  if (definition) return { as: subjectOfGenerator(as, definition, generators.share) };
+  return as === "" ? { own: ownOf(generators) } : { as: subjectNamed(as) };
 }

@@ -56,10 +56,17 @@ export function optionsOf(values: readonly string[]): JSX.Element[] {
   ));
 }
 
+interface DescribedProps {
+  field: FormField;
+  problem: Problem | undefined;
+  /** If the form keeps it. */
+  value?: string;
+}
+
 /** The control that a field's description calls for. One that is left at its default is not sent. */
-export function DescribedField({ field, problem }: { field: FormField; problem: Problem | undefined }): JSX.Element {
+export function DescribedField({ field, problem, value }: DescribedProps): JSX.Element {
   const { name, label, help, usual, isRequired } = field;
-  const shared = { name, label, problem, hint: help && sentence(help), "aria-required": isRequired };
+  const shared = { name, label, problem, value, hint: help && sentence(help), "aria-required": isRequired };
   if (field.type === "switch") {
     return (
       <ChoiceField {...shared}>

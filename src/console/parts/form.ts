@@ -1,13 +1,12 @@
 // Forms that are made from descriptions of their fields: reading one, and saying what is wrong beside its field.
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { HapaxError } from "../../errors.js";
 import { toUnixMs } from "../../formats/time.js";
 import type { ValueSpec } from "../../issuing/index.js";
 import { toBigInt } from "../../options.js";
+import { MAX_PART_LENGTH } from "../../patterns/parts.js";
 import { attempt } from "../attempt.js";
 import { grouped, sentence } from "../figures.js";
-
-/** Those that cannot be plain words, such as `timeZone`. */
-const OPTION_NAMES = /\b[a-z]+[A-Z]\w*/g;
 
 export type FormField = ValueSpec & {
   /** With a dot, as in `parts.brand`, its value goes inside another. */
@@ -16,8 +15,6 @@ export type FormField = ValueSpec & {
   readonly help?: string | undefined;
   readonly usual?: string | undefined;
   readonly isRequired?: boolean | undefined;
-  /** What the library's messages call it, if not by its name. */
-  readonly subject?: string;
   /** Whether spaces around its text count, as they do in a scope. */
   readonly isExact?: boolean;
 };
@@ -87,33 +84,23 @@ function whatIsWrong(field: FormField, text: string): string | undefined {
 
 /** The server reads every number from text, which loses no digit. */
 function fromText({ type }: FormField, text: string): unknown {
-  const items = text.split(/\s*,\s*/);
-  if (type === "part-rules") return /^\d+$/.test(text) ? { width: Number(text) } : { values: items };
+  const items = text.split(/\s*,\s*/).filter(Boolean);
+  if (type === "part-rules") return isWidth(text) ? { width: Number(text) } : { values: items };
   return type === "list" ? items : text;
 }
 
-/** Finds the field that a refusal by the library is about, and says it without the library's names. */
-export function problemIn(
-  { message, retryable }: Omit<Problem, "field">,
-  fields: readonly Pick<FormField, "name" | "label" | "subject">[],
-): Problem {
-  const [about, words] = splitRefusal(message);
-  const letters = (text: string): string => text.toLowerCase().replace(/\W/g, "");
-  const [field] = fields
-    .map(({ name, subject = name }) => ({ name, word: letters(subject) }))
-    .filter(({ word }) => letters(about).includes(word))
-    .sort((one, other) => other.word.length - one.word.length);
-  if (!field || retryable) return { message, retryable };
-  const labelled = (word: string): string => fields.find(({ name }) => name === word)?.label.toLowerCase() ?? word;
-  return { field: field.name, message: sentence(words.replace(OPTION_NAMES, labelled)) };
+/** As a part's rule, `01` and `2026` can only be values. */
+export function isWidth(text: string): boolean {
+  return /^[1-9]\d?$/.test(text) && Number(text) <= MAX_PART_LENGTH;
 }
 
-/** What a message is about, if it says, and the part of it that is still needed beside that field. */
-function splitRefusal(message: string): [about: string, words: string] {
-  const [, what, fix = ""] = /^([^"]+?) is (?:".*?"|[^":]*): (.*)$/.exec(message) ?? [];
-  if (what) return [what, fix];
-  const [, firstSentence = "", differing] = /^(".*?" is already defined: its (\w+) is .*?\.) /.exec(message) ?? [];
-  return differing
-    ? [differing, firstSentence]
-    : [message.replace(/".*?"/g, "").match(OPTION_NAMES)?.[0] ?? "", message];
+/** Puts a refusal at the field of the option that it is about, under that field's label. */
+export function problemIn(
+  { message, retryable, option, fix = message }: Omit<Problem, "field"> & Pick<HapaxError, "option" | "fix">,
+  fields: readonly Pick<FormField, "name" | "label">[],
+): Problem {
+  const field = fields.find(({ name }) => name === option);
+  if (!field) return { message, retryable };
+  const isOneWord = field.name === field.name.toLowerCase();
+  return { field: field.name, message: sentence(isOneWord ? fix : fix.replace(field.name, field.label.toLowerCase())) };
 }

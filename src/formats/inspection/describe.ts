@@ -50,10 +50,14 @@ export function titleOf({ format, fields }: Reading): string {
   return `uuid ${kind}${fields.byteOrder === undefined ? "" : ` in ${fields.byteOrder} order`}`;
 }
 
-export function doubtsAbout(id: string, { reading, layout, isLikely, doubts = [] }: Candidate): string[] {
+export function doubtsAbout(
+  id: string,
+  { reading, layout, generator, isLikely, wasIssuing, doubts = [] }: Candidate,
+): string[] {
   const nowMs = Date.now();
   const { format, unixMs } = reading;
-  const timestamp = !isLikely || id.length < 19 ? asUnixTime(id, nowMs) : undefined;
+  const isVouchedFor = wasIssuing || (isLikely && (generator !== undefined || id.length >= 19));
+  const timestamp = isVouchedFor ? undefined : asUnixTime(id, nowMs);
   if (timestamp) {
     return [...doubts, `It may be no ID at all: in Unix ${timestamp.unit} it is ${isoTime(timestamp.unixMs)}.`];
   }

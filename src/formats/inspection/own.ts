@@ -1,14 +1,21 @@
 // The user's own IDs, which are offered before anybody else's: a store's generators, and public IDs.
+import { HapaxError } from "../../errors.js";
 import { show } from "../../text.js";
 import { findTextForm } from "../snowflake-text.js";
 import { leadOf, type Place } from "./context.js";
 import { NAMED_LAYOUT_ODDS, weigh } from "./guesses.js";
+import { holds, mayHoldNow, type Span, whyOutside } from "./span.js";
 import { attempt, type Candidate, type LayoutSubject, readAs, type TextReader, type TextSubject } from "./subject.js";
 import { type Token, tokensMatching } from "./tokens.js";
 import { looksLikeWords } from "./words.js";
 
 /** Generators that are defined alike are one entry, since nothing in an ID tells them apart. */
-export type Own = (LayoutSubject | TextSubject) & { alike?: readonly string[] };
+export type Own = (LayoutSubject | TextSubject) & { alike?: readonly Member[] };
+
+export interface Member {
+  name: string;
+  span?: Span | undefined;
+}
 
 const patterns = /* @__PURE__ */ new WeakMap<TextReader, RegExp>();
 
@@ -38,15 +45,48 @@ export function ownCandidatesOf(own: readonly Own[], place: Place, nowMs: number
   return fitting
     .sort((one, other) => other.odds - one.odds || isCode(one) - isCode(other))
     .map(({ each, candidate }) => {
-      const names = each.alike ?? [];
-      const generator = (lead && names.find(isNamed)) || each.generator;
+      const { alike = [] } = each;
+      const { unixMs = 0 } = candidate.reading;
+      const makers = makersOf(alike, unixMs, nowMs);
+      const [first] = alike;
+      if (first?.span && makers.length === 0)
+        return {
+          ...candidate,
+          isLikely: false,
+          wasIssuing: false,
+          doubts: [whyOutside(first.name, first.span, unixMs)],
+        };
+      const names = makers.map(({ name }) => name);
+      const generator = (lead && names.find(isNamed)) || (names[0] ?? each.generator);
       const others = names.slice(0, 4).filter((name) => name !== generator);
       const list = `${others.map(show).join(", ")}${names.length > 4 ? " and others" : ""}`;
       const doubts = others.length > 0 ? [`It fits ${list} as well: they are defined alike.`] : [];
       const isLikely = telling.length === 1 && telling[0]?.each === each && others.length === 0;
-      return { ...candidate, generator, isLikely, doubts };
+      return { ...candidate, generator, isLikely, doubts, wasIssuing: makers.some(({ span }) => span) || undefined };
     })
     .sort((one, other) => Number(isNamed(other.generator)) - Number(isNamed(one.generator)));
+}
+
+/** Those that can have issued at this time. One that is known to have been issuing rules out those that only may be by now. */
+function makersOf(alike: readonly Member[], unixMs: number, nowMs: number): readonly Member[] {
+  const known = alike.filter(({ span }) => !span || holds(span, unixMs));
+  return known.length > 0 ? known : alike.filter(({ span }) => span && mayHoldNow(span, unixMs, nowMs));
+}
+
+/** The refusal of a text that is a serial or a code but for its check. */
+export function failedCheckOf(
+  own: readonly Own[],
+  text: string,
+): { error: HapaxError; isTelling: boolean } | undefined {
+  for (const each of own) {
+    if (!("text" in each) || each.text.test) continue;
+    try {
+      each.text.fields(text);
+    } catch (error) {
+      if (error instanceof HapaxError && error.option === "check")
+        return { error, isTelling: each.text.isTelling(text, {}) };
+    }
+  }
 }
 
 /** As `order_id=` names `orders`. */

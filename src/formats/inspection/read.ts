@@ -1,12 +1,13 @@
 // The one way in for pasted text, which the library, the command, the service and the console share.
 import type { HapaxError } from "../../errors.js";
+import { show } from "../../text.js";
 import { invalidId } from "../invalid-id.js";
 import { cleanPasted, MAX_WRAPPED_LENGTH, unwrap } from "../pasted.js";
 import { DIGITS_LOST, isExpandedExponent, lostDigits } from "../spreadsheet.js";
 import { isoTime } from "../time.js";
 import { candidatesOf, readUuidBytes } from "./candidates.js";
 import { hexOfBase64 } from "./marked.js";
-import { type Own, ownCandidatesOf } from "./own.js";
+import { failedCheckOf, type Own, ownCandidatesOf } from "./own.js";
 import { ranked } from "./rank.js";
 import { type Found, type Scanner, scanFor, scanForAny } from "./scan.js";
 import { attempt, readAs, type Subject } from "./subject.js";
@@ -63,7 +64,7 @@ export function readerOf({ as, own = [] }: ReadOptions = {}): Reader {
     }
     const found = findIn(text, scan, nowMs);
     if (found.length > 0) return found;
-    if (text.split(/[\s,;|="']+/).some(lostDigits)) throw invalidId(input, "a whole ID", DIGITS_LOST);
+    if (wordsOf(text).some(lostDigits)) throw invalidId(input, "a whole ID", DIGITS_LOST);
     if (!isShort) throw invalidId(text, "an ID", "nothing in it can be read as one.");
     const value = unwrap(text).replace(KEY, "").replace(LEFTOVERS, "");
     // A refusal comes from here, and names the value without its key.
@@ -72,11 +73,35 @@ export function readerOf({ as, own = [] }: ReadOptions = {}): Reader {
   return { read, scan };
 }
 
+/** What is said of each entry of a list, and each number that has lost digits, that gave none of the IDs found. */
+export function unreadIn(text: string, found: readonly Pick<Found, "text">[]): string[] {
+  const words = wordsOf(text);
+  // One ID may be written in groups.
+  if (words.length < 2 || found[0]?.text.replace(/\W/g, "") === text.replace(/\W/g, "")) return [];
+  return [...new Set([...listIn(text), ...words.filter(lostDigits)])]
+    .filter((word) => !found.some((each) => word.includes(each.text)))
+    .map(
+      (word) => `${show(word)} was not read: ${lostDigits(word) ?? "check that it is whole, and of the right format."}`,
+    );
+}
+
+function wordsOf(text: string): string[] {
+  return text.split(/[\s,;|="'[\]]+/).filter(Boolean);
+}
+
+/** The entries, if the text is several that each have a digit and no punctuation, perhaps under a heading. */
+function listIn(text: string): string[] {
+  const entries = text.includes("=") ? [] : wordsOf(text).filter((word, index) => index > 0 || /\d/.test(word));
+  const isEntry = (word: string): boolean =>
+    (/^[\w-]+$/.test(word) && /\d/.test(word)) || lostDigits(word) !== undefined;
+  return entries.length > 1 && entries.every(isEntry) ? entries : [];
+}
+
 function findIn(text: string, scan: Scanner, nowMs: number): Found[] {
   const all = [...scan(text, nowMs, "none")];
   const lengthOf = (texts: string[]): number => texts.join("").replace(/\W/g, "").length;
-  const isList = lengthOf(all.map((each) => each.text)) === lengthOf([text]);
-  const vouched = isList ? [] : [...scan(text, nowMs, "some")];
+  const isAllIds = lengthOf(all.map((each) => each.text)) === lengthOf([text]);
+  const vouched = isAllIds || listIn(text).length > 0 ? [] : [...scan(text, nowMs, "some")];
   const byText = new Map<string, Found>();
   for (const found of vouched.length > 0 ? vouched : all) {
     if (!byText.has(found.text) || found.candidates[0]?.isLikely) byText.set(found.text, found);
@@ -95,13 +120,15 @@ function readAsAny(input: string, own: readonly Own[], nowMs: number): Found {
   const owned = text === bare ? asTyped : ownCandidatesOf(own, { line: text, index: 0, text }, nowMs);
   const bytes = hexOfBase64(text);
   const candidates = ranked(owned, bytes ? readUuidBytes(bytes, nowMs, true) : candidatesOf(text, nowMs));
-  if (candidates.length > 0) return { text, candidates };
-  throw unknown(input, text, nowMs);
+  const slip = owned.length > 0 || candidates[0]?.isLikely ? undefined : failedCheckOf(own, bare);
+  if (candidates.length > 0 && !slip?.isTelling) return { text, candidates };
+  throw unknown(input, text, nowMs, slip?.error);
 }
 
-function unknown(input: string, text: string, nowMs: number): HapaxError {
+function unknown(input: string, text: string, nowMs: number, slip?: HapaxError): HapaxError {
   const time = asUnixTime(text, nowMs);
   if (time) return invalidId(input, "an ID", `it looks like a Unix time in ${time.unit}, ${isoTime(time.unixMs)}.`);
+  if (slip) return slip;
   if (PUBLIC_ID.test(text)) {
     return invalidId(input, "an ID of a known format", "if it is a public ID, it can only be read with its key.");
   }

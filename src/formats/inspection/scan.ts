@@ -72,7 +72,7 @@ export function scanForAny(own: readonly Own[] = []): Scanner {
     if (token.format !== undefined) return readMarked(token, token.format, nowMs);
     const owned = ownCandidatesOf(own, token, nowMs);
     const { text } = token;
-    if (!owned.some((candidate) => isOwnAt(token, candidate, nowMs, needed))) {
+    if (!owned.some((candidate) => candidate.wasIssuing !== false && isOwnAt(token, candidate, nowMs, needed))) {
       if (text.length < MIN_LENGTH) return undefined;
       const isTaken = DIGITS.test(text)
         ? text.length > MIN_LENGTH && isSnowflakeAt(token, nowMs, needed)

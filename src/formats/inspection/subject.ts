@@ -17,6 +17,8 @@ export interface Candidate {
   layout?: Layout | undefined;
   /** The store's generator that it is read as. */
   generator?: string | undefined;
+  /** Whether that generator's records show that it issued at this time. Unset if they do not say. */
+  wasIssuing?: boolean | undefined;
   /** What it gives away, where no format or layout says. */
   reveals?: string[];
   /** Why it may be wrong, beside what its time says. */

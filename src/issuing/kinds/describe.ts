@@ -1,4 +1,5 @@
 import { isoTime } from "../../formats/time.js";
+import type { PartRule } from "../../patterns/parts.js";
 import type { OptionSpec } from "./options.js";
 
 /** A definition's entries as text for people, without those that are off or empty. */
@@ -9,6 +10,11 @@ export function definitionRows(specs: readonly OptionSpec[], definition: object)
     if (value === undefined || value === false || value === "" || (isObject && Object.keys(value).length === 0))
       return [];
     if (type === "time") return [[option, isoTime(value)]];
+    if (type === "part-rules") return [[option, Object.entries<PartRule>(value).map(describePart).join("; ")]];
     return [[option, isObject && type !== "list" ? JSON.stringify(value) : String(value)]];
   });
+}
+
+function describePart([name, rule]: [string, PartRule]): string {
+  return `${name}: ${"values" in rule ? rule.values.join(" or ") : `${rule.width} letters and digits`}`;
 }

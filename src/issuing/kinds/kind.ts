@@ -1,4 +1,5 @@
 // What the rest of Hapax knows of a kind of generator.
+import type { Span } from "../../formats/inspection/span.js";
 import type { LayoutSubject, TextReader } from "../../formats/inspection/subject.js";
 import type { Layout } from "../../formats/layout.js";
 import type { Reading } from "../../formats/reading.js";
@@ -142,6 +143,8 @@ export interface Figures extends Fullness {
   /** In a site: how many of the workers are its own. */
   ownWorkers?: number | undefined;
   floor?: string;
+  /** The times that its IDs can have had. Unknown where only the open windows were listed. */
+  span?: Span | undefined;
   endsAt?: string;
   /** The first number of a sequence that nobody has reserved. Unknown when it has a counter. */
   next?: string;

@@ -25,8 +25,8 @@ export function numberOf({ alphabet }: CodeDefinition, digits: readonly number[]
 
 /** The digits of a code as somebody typed it, without the check. */
 export function readDigits({ prefix, alphabet, length, check }: CodeDefinition, input: string): number[] {
-  const refuse = (problem: string): HapaxError =>
-    new HapaxError("INVALID_ID", `${show(input)} is not a valid code: ${problem}.`);
+  const refuse = (problem: string, option?: string): HapaxError =>
+    new HapaxError("INVALID_ID", `${show(input)} is not a valid code: ${problem}.`, { option });
   if (typeof input !== "string") throw refuse("give a string, which keeps its leading zeros");
   if (input.length > MAX_INPUT_LENGTH) throw refuse("it is far too long");
   const typed = [...input.replace(SEPARATORS, "")];
@@ -40,7 +40,7 @@ export function readDigits({ prefix, alphabet, length, check }: CodeDefinition, 
     throw refuse(`it needs ${wanted} characters${prefix && ` after ${prefix}`}, and has ${digits.length}`);
   }
   if (check && digits.pop() !== checkDigit(digits, alphabet.length))
-    throw refuse("its check fails, so look for a typing slip");
+    throw refuse("its check fails, so look for a typing slip", "check");
   return digits;
 }
 

@@ -87,15 +87,18 @@ export class CountRefill {
   }
 
   get isStalled(): boolean {
-    const code = this.refill.failure?.code;
+    const { code, retryable } = this.refill.failure ?? {};
     if (this.queue.isClosed) return false;
+    // Strict order asks only for a call, so nothing else would see an outage end.
+    if (retryable && this.isStrict) return true;
     return code === "SEALED" || code === "STORE_CHANGED" || (this.#owner.mayGrow === true && this.#isAtEnd());
   }
 
   async resume(): Promise<void> {
     const max = this.running?.settings.bounds.max;
     const { settings } = this.#adopt(await this.#owner.settings(false));
-    const { code = "EXHAUSTED" } = this.refill.failure ?? {};
+    const { code = "EXHAUSTED", retryable } = this.refill.failure ?? {};
+    if (retryable && this.queue.length > 0) return;
     if (code === "EXHAUSTED" && settings.bounds.max === max) return;
     if (code === "EXHAUSTED" || this.isStalled) this.refill.forgetFailure();
     this.#settle();

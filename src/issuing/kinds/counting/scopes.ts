@@ -50,7 +50,7 @@ export function encodeScope(scope: unknown): string {
   const bytes = typeof scope === "string" && scope.length <= MAX_SCOPE_BYTES ? bytesOf(scope) : "";
   if (bytes === "" || bytes.length > MAX_SCOPE_BYTES) {
     const hint = typeof scope === "number" || typeof scope === "bigint" ? " Use String() for a number." : "";
-    throw invalidOption("The scope", scope, `give text of 1 to ${MAX_SCOPE_BYTES} bytes.${hint}`);
+    throw invalidOption(["The scope", "scope"], scope, `give text of 1 to ${MAX_SCOPE_BYTES} bytes.${hint}`);
   }
   if (/^[\w.:@-]+$/.test(bytes)) return bytes;
   return `~${btoa(bytes).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;

@@ -114,7 +114,7 @@ export const serialRules: DefinitionRules<SerialDefinition> = {
     if ((scoped || definition.reset) && counterTextBytes > MAX_COUNTER_TEXT_BYTES) {
       const fix = `Keep it to ${MAX_COUNTER_TEXT_BYTES}.`;
       throw invalidOption(
-        "The pattern",
+        ["The pattern", "pattern"],
         definition.pattern,
         `its text takes ${counterTextBytes} bytes of UTF-8. ${fix}`,
       );

@@ -15,7 +15,7 @@ import { MAX_TAKE } from "../calls.js";
 import type { Context } from "../context.js";
 import { layoutOf, parseWorkers, type SnowflakeDefinition } from "./definition.js";
 import { type Lane, planLanes, rowError, ticksOf } from "./past.js";
-import { parseWorkerRecord } from "./workers.js";
+import { firstTickOf, parseWorkerRecord } from "./workers.js";
 
 /** Of a layout with more workers than this, only the highest are looked at. */
 const MAX_SEARCH = 65_536;
@@ -111,9 +111,9 @@ async function takeWindow(
       `${problem}. Give all rows in one call, or in batches from the oldest on, or widen workers.`,
     );
   }
-  const data = { ceiling: BigInt(ceiling), holder: "", modulus: share?.modulus };
-  if (!(await records.swap(keys.worker(cache.name, best.workerBits), listed.get(String(best.workerBits)), data)))
-    return undefined;
+  const found = listed.get(String(best.workerBits));
+  const data = { ceiling: BigInt(ceiling), holder: "", firstTick: firstTickOf(found, start), modulus: share?.modulus };
+  if (!(await records.swap(keys.worker(cache.name, best.workerBits), found, data))) return undefined;
   // No clock protects these ticks, so a doubt or a raise that came meanwhile counts as much as a seal.
   await guard.confirmCount();
   if (!guard.isStill(share)) return undefined;

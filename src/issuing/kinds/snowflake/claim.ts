@@ -9,7 +9,14 @@ import { show } from "../../../text.js";
 import type { Context } from "../context.js";
 import { checkLifetime, exhausted } from "./lifetime.js";
 import type { Window } from "./ticker.js";
-import { checkHasOwnWorker, parseWorkerRecord, type WorkerRecord, WorkerSearch, type Workers } from "./workers.js";
+import {
+  checkHasOwnWorker,
+  firstTickOf,
+  parseWorkerRecord,
+  type WorkerRecord,
+  WorkerSearch,
+  type Workers,
+} from "./workers.js";
 
 /** What a take or a renewal goes by. */
 export interface Reach {
@@ -110,7 +117,11 @@ export class Claim {
     // The ticks below the window's start were reserved by earlier holders.
     const ceiling = Math.min(window.ceiling, Math.max(lastTick, window.start - 1));
     const key = keys.worker(this.#name, window.workerBits);
-    await this.#context.records.swap(key, record, { ceiling: BigInt(ceiling), holder: "" });
+    await this.#context.records.swap(key, record, {
+      ceiling: BigInt(ceiling),
+      holder: "",
+      firstTick: record.data.firstTick,
+    });
   }
 
   async #extend(reach: Reach): Promise<Window | undefined> {
@@ -136,7 +147,7 @@ export class Claim {
       await guard.checkDefinition();
       // A higher ceiling was written by somebody else since the rewind, and the ticks below it may be theirs.
       const wanted = ceiling <= window.ceiling && guard.isStill(share, found) ? longer() : undefined;
-      const data = found && ceiling > window.ceiling ? found.data : this.#dataOf(wanted ?? window, share);
+      const data = found && ceiling > window.ceiling ? found.data : this.#dataOf(record, wanted ?? window, share);
       const mended = await guard.mend(key, found, data, granted, ceiling < window.ceiling);
       if (mended) {
         guard.reportLoss(` for its worker ${window.worker}`);
@@ -164,11 +175,24 @@ export class Claim {
     wanted: Wanted,
     share: Share | undefined,
   ): Promise<Stored<WorkerRecord> | undefined> {
-    return this.#guard.records.swap(keys.worker(this.#name, wanted.workerBits), expected, this.#dataOf(wanted, share));
+    return this.#guard.records.swap(
+      keys.worker(this.#name, wanted.workerBits),
+      expected,
+      this.#dataOf(expected, wanted, share),
+    );
   }
 
-  #dataOf({ ceiling }: Wanted, share: Share | undefined): WorkerRecord {
-    return { ceiling: BigInt(ceiling), holder: this.#context.environment.holder(), modulus: share?.modulus };
+  #dataOf(
+    before: Stored<WorkerRecord> | undefined,
+    { start, ceiling }: Wanted,
+    share: Share | undefined,
+  ): WorkerRecord {
+    return {
+      ceiling: BigInt(ceiling),
+      holder: this.#context.environment.holder(),
+      firstTick: firstTickOf(before, start),
+      modulus: share?.modulus,
+    };
   }
 
   #hold(record: Stored<WorkerRecord>, wanted: Wanted, { spare }: Reach): Window {

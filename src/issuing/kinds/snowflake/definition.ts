@@ -122,7 +122,7 @@ export function checkLikelyEpoch(epoch: number | undefined): void {
   const date = /^((?:19|20)\d\d)(?:(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01]))?$/.exec(String(epoch));
   const meant = date ? `${date[1]}-${date[2] ?? "01"}-${date[3] ?? "01"}` : isoTime(epoch * 1000);
   const reading = `as Unix ms that is ${isoTime(epoch)}. If it is ${date ? "a date" : "in seconds"}, give "${meant}"`;
-  throw invalidOption("The epoch", epoch, `${reading}. For the start of 1970, give 0.`);
+  throw invalidOption(["The epoch", "epoch"], epoch, `${reading}. For the start of 1970, give 0.`);
 }
 
 export function layoutOf(definition: Partial<SnowflakeDefinition>): Layout {
@@ -134,8 +134,8 @@ export function parseWorkers(range: WorkerRange, count = Number.MAX_SAFE_INTEGER
   if (!Array.isArray(ends) || ends.length !== 2) {
     throw invalidOption("workers", range, 'give the lowest and the highest, such as "0-31".');
   }
-  const first = toInteger("The lowest of workers", ends[0], 0, count - 1);
-  return [first, toInteger("The highest of workers", ends[1], first, count - 1)];
+  const first = toInteger(["The lowest of workers", "workers"], ends[0], 0, count - 1);
+  return [first, toInteger(["The highest of workers", "workers"], ends[1], first, count - 1)];
 }
 
 /** Checks each option that was given, and puts it as it would be pinned. */

@@ -12,7 +12,7 @@ import { layoutOf, parseWorkers, SNOWFLAKE_OPTIONS, type SnowflakeDefinition, sn
 import { SnowflakeIssuer } from "./issuer.js";
 import { runningOut } from "./lifetime.js";
 import { fixedFields } from "./per-call.js";
-import { ownWorkers, parseWorkerRecord } from "./workers.js";
+import { ownWorkers, parseWorkerRecord, spanOf } from "./workers.js";
 
 /** A floor further ahead would tie up every worker that is taken for that long. */
 const MAX_FLOOR_LEAD_MS = 86_400_000;
@@ -48,7 +48,8 @@ export const snowflake: Kind<SnowflakeDefinition> = {
     const layout = layoutOf(definition);
     const nowMs = await records.now();
     const timeOf = (tick: bigint): string => isoTime(timeOfTick(layout, Number(tick)));
-    const held = [...(open ?? (await records.list(keys.workers(name), parseWorkerRecord)))]
+    const workers = [...(open ?? (await records.list(keys.workers(name), parseWorkerRecord)))];
+    const held = workers
       .filter(([, { data }]) => data.ceiling >= tickAt(layout, nowMs))
       .map(([bits, { data }]) => ({
         worker: layout.worker ? Number(fieldValue(layout.worker, BigInt(bits))) : 0,
@@ -65,6 +66,14 @@ export const snowflake: Kind<SnowflakeDefinition> = {
     return {
       held,
       ...own,
+      span: open
+        ? undefined
+        : spanOf(
+            layout,
+            workers.map(([, { data }]) => data),
+            floor,
+            nowMs,
+          ),
       floor: floor === undefined ? undefined : timeOf(floor),
       endsAt,
       warning: runningOut(layout, nowMs),

@@ -22,7 +22,9 @@ export function checkLifetime(layout: Layout, unixMs: number): void {
   if (holdsTime(layout, unixMs)) return;
   if (unixMs >= layout.epochMs) throw exhausted(layout);
   const problem = `The clock says ${isoTime(unixMs)}, before the epoch ${isoTime(layout.epochMs)}`;
-  throw new HapaxError("BEFORE_EPOCH", `${problem}. Set the clock right, or choose an earlier epoch.`);
+  throw new HapaxError("BEFORE_EPOCH", `${problem}. Set the clock right, or choose an earlier epoch.`, {
+    option: "epoch",
+  });
 }
 
 /** What to tell of a layout that ends within a year. */

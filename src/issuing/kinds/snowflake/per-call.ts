@@ -20,7 +20,7 @@ export function normalizePerCall(names: readonly string[]): string[] {
 
 export function perCallFields(layout: Layout, names: readonly string[]): Field[] {
   return names.map((name) => {
-    const refuse = (fix: string): HapaxError => invalidOption("A field of perCall", name, fix);
+    const refuse = (fix: string): HapaxError => invalidOption(["A field of perCall", "perCall"], name, fix);
     const field = layout.extras.find((each) => each.name === name);
     if (layout.worker?.name === name) {
       throw refuse(
@@ -65,9 +65,9 @@ export function offsetsFor(generator: string, layout: Layout, names: readonly st
       const value = values?.[name];
       if (value === undefined) {
         const fix = `give it with each call, as in next({ fields: { ${name}: 0 } }).`;
-        throw invalidOption(`The field ${name}`, value, fix);
+        throw invalidOption([`The field ${name}`, `fields.${name}`], value, fix);
       }
-      offset += weight * toInteger(`The field ${name}`, value, 0, max);
+      offset += weight * toInteger([`The field ${name}`, `fields.${name}`], value, 0, max);
     }
     return offset;
   };

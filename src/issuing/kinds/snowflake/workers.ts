@@ -1,7 +1,8 @@
 // Which worker to try. Nothing here decides uniqueness: a wrong choice only loses a swap.
 
 import { HapaxError } from "../../../errors.js";
-import { encodeWorker, type Layout } from "../../../formats/layout.js";
+import type { Span } from "../../../formats/inspection/span.js";
+import { encodeWorker, type Layout, timeOfTick } from "../../../formats/layout.js";
 import { type Json, keys, readBigInt, readText, type Stored } from "../../../records/record.js";
 import type { Share } from "../../../records/share.js";
 import { firstOwn } from "../../../records/share.js";
@@ -12,11 +13,33 @@ export interface WorkerRecord {
   /** No tick above this has been reserved. */
   ceiling: bigint;
   holder: string;
+  /** No tick below this has been reserved. It only ranks readings, and a record that an older release wrote has none. */
+  firstTick?: number | undefined;
   modulus?: number | undefined;
 }
 
 export function parseWorkerRecord(json: Json): WorkerRecord {
-  return { ceiling: readBigInt(json.ceiling), holder: readText(json.holder) };
+  const firstTick = typeof json.firstTick === "number" ? json.firstTick : undefined;
+  return { ceiling: readBigInt(json.ceiling), holder: readText(json.holder), firstTick };
+}
+
+/** For the record that follows `before`, with a window from `start`. */
+export function firstTickOf(before: Stored<WorkerRecord> | undefined, start: number): number | undefined {
+  return before ? before.data.firstTick : start;
+}
+
+/** From all of a name's records. Any ID up to a floor may be in use. */
+export function spanOf(
+  layout: Layout,
+  workers: readonly WorkerRecord[],
+  floor: bigint | undefined,
+  seenMs: number,
+): Span {
+  const marks = floor === undefined ? workers : [...workers, { ceiling: floor, firstTick: 0 }];
+  if (marks.length === 0) return { seenMs };
+  const first = marks.reduce((least, { firstTick = 0 }) => Math.min(least, firstTick), layout.maxTick);
+  const last = marks.reduce((most, { ceiling }) => Math.max(most, Number(ceiling)), 0);
+  return { firstMs: timeOfTick(layout, first), lastMs: timeOfTick(layout, last), seenMs };
 }
 
 /** The workers to choose from, with one value of each extra field. */

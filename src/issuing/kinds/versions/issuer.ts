@@ -94,7 +94,7 @@ export class VersionsIssuer implements Issuer<VersionsDefinition> {
     job: (section: Count, call: Call | undefined) => Promise<Result>,
   ): Promise<Result> {
     if (typeof key !== "string" || key.length === 0 || key.length > MAX_KEY_LENGTH) {
-      throw invalidOption("The key", key, `give text of 1 to ${MAX_KEY_LENGTH} characters.`);
+      throw invalidOption(["The key", "key"], key, `give text of 1 to ${MAX_KEY_LENGTH} characters.`);
     }
     return this.#pool.withDefinition(call, ({ sections }, rest) => {
       checkStanding(standing);

@@ -35,6 +35,10 @@ const overview = z.strictObject({
       held: z.array(held).optional().describe("A snowflake's workers whose ceilings have not passed."),
       ownWorkers: z.int().optional().describe("In a site: how many of a snowflake's workers are its own."),
       floor: z.string().optional(),
+      span: z
+        .strictObject({ firstMs: z.number().optional(), lastMs: z.number().optional(), seenMs: z.number() })
+        .optional()
+        .describe("The times that a snowflake's IDs could have at `seenMs`. With no ends, it had issued none."),
       endsAt: z.string().optional(),
       next: z.string().optional().describe("The first number of a sequence that nobody has reserved."),
       roomLeft: z.string().optional(),
