@@ -9,7 +9,7 @@ import { writePage } from "./harness/page.js";
 import { describeMachine, formatMachine, formatRows, formatSummary, formatTable } from "./harness/report.js";
 import { runSuite } from "./harness/suite.js";
 
-const pages = fileURLToPath(new URL("../docs/evidence", import.meta.url));
+const pages = fileURLToPath(new URL("results", import.meta.url));
 const folder = new URL("suites/", import.meta.url);
 const suites = readdirSync(folder)
   .filter((file) => file.endsWith(".js"))
@@ -18,7 +18,7 @@ const suites = readdirSync(folder)
 const program = new Command("npm run bench --")
   .argument("[suite...]", `any of ${suites.join(", ")} (default: all but the long ones)`)
   .option("--quick", "short runs, for tuning", false)
-  .option("--write", "also write the results into their pages in docs/evidence", false)
+  .option("--write", "also write the results into their pages in bench/results", false)
   .option("--json <file>", "also write the results to a file")
   .parse();
 const named = program.args;

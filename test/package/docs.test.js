@@ -20,7 +20,7 @@ import { root } from "../../scripts/stamps.js";
 import { loadConfig } from "../../src/server/config/settings.js";
 import { temporaryFolder } from "../support/command.js";
 import { findProgram, skipReason } from "../support/servers/base.js";
-import { anchorsOf, commandsOf, PAGES, readPage, relativeLinksOf } from "./docs/pages.js";
+import { anchorsOf, BENCH_PAGES, commandsOf, PAGES, readPage, relativeLinksOf } from "./docs/pages.js";
 import { checkSamples } from "./docs/samples.js";
 import { openShell } from "./docs/shell.js";
 import { writeFiles } from "./support/programs.js";
@@ -122,7 +122,9 @@ test("every config file is one that the server takes", () => {
 });
 
 test("every relative link and anchor resolves", () => {
-  const links = PAGES.flatMap((page) => relativeLinksOf(page).map((link) => ({ from: page.path, link })));
+  const links = [...PAGES, ...BENCH_PAGES].flatMap((page) =>
+    relativeLinksOf(page).map((link) => ({ from: page.path, link })),
+  );
   const broken = links.filter(({ from, link }) => {
     const [file, anchor] = decodeURI(link).split("#");
     const path = file === "" ? from : join(dirname(from), file);

@@ -42,7 +42,7 @@ test("the packed file holds the builds, the manual and the recipes, and nothing 
   const files = filesOf(bare).filter((path) => !path.startsWith("node_modules"));
   const others = files.filter((path) => !/^(dist|docs|examples)/.test(path) && /\.|LICENSE/.test(path));
   // The manual links to each of these.
-  const linked = ["bench/README.md", "bench/package.json", "src/stores/postgres.ts", "test/support/proxy.js"];
+  const linked = ["src/stores/postgres.ts", "test/support/proxy.js"];
   expect(others).toEqual(["CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "README.md", "package.json", ...linked].sort());
   expect(files.filter((path) => /package-lock|node_modules/.test(path))).toEqual([]);
 });

@@ -16,14 +16,16 @@ export function readPage(path, folder = root) {
   return { path, blocks, prose: text.replace(FENCE, "") };
 }
 
-const inDocs = readdirSync(join(root, "docs"), { recursive: true }).filter((path) => path.endsWith(".md"));
+const pathsIn = (folder) =>
+  readdirSync(join(root, folder), { recursive: true })
+    .filter((path) => path.endsWith(".md"))
+    .sort()
+    .map((path) => `${folder}/${path}`);
 
-export const PAGES = [
-  "README.md",
-  "CHANGELOG.md",
-  "CONTRIBUTING.md",
-  ...inDocs.sort().map((path) => `docs/${path}`),
-].map((path) => readPage(path));
+export const PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", ...pathsIn("docs")].map((path) => readPage(path));
+
+/** These stay in the repository, so a page of the package cannot link to them. */
+export const BENCH_PAGES = ["bench/README.md", ...pathsIn("bench/results")].map((path) => readPage(path));
 
 /** As GitHub names them: a repeated heading gets -1, -2 and so on. */
 export function anchorsOf({ prose }) {
