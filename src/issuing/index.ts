@@ -2,9 +2,11 @@
 
 export { type Entry, listNames, mergeDefinitions, parseEntry, readEntry, type Survey, survey } from "./catalog.js";
 export { createHapax, type Hapax, hapaxOn, registryOf } from "./hapax.js";
+export { Health } from "./health.js";
 export { type CallOptions, checkCount, type IdTypes, isPassedOn, readCall } from "./kinds/calls.js";
 export type { CodeOptions } from "./kinds/code/definition.js";
 export type { Code } from "./kinds/code/issuer.js";
+export type { TakenWorker } from "./kinds/context.js";
 export { MAX_VALUE, type NumberAs, numberForm } from "./kinds/counting/common.js";
 export { Count } from "./kinds/counting/count.js";
 export { decodeScope, encodeScope } from "./kinds/counting/scopes.js";
@@ -28,10 +30,13 @@ export { exhausted, needsCounter } from "./kinds/sequence/issuer.js";
 export type { SerialOptions } from "./kinds/serial/definition.js";
 export type { Serial } from "./kinds/serial/issuer.js";
 export { checkLikelyEpoch, layoutOf, parseWorkers, type SnowflakeDefinition } from "./kinds/snowflake/definition.js";
+export { Dispenser } from "./kinds/snowflake/dispenser.js";
 export type { Snowflake, SnowflakeOptions } from "./kinds/snowflake/generator.js";
+export { type GrantedWindow, grantWindow } from "./kinds/snowflake/grant.js";
 export type { SnowflakeIssuer } from "./kinds/snowflake/issuer.js";
 export { checkLifetime } from "./kinds/snowflake/lifetime.js";
 export { type LocalSnowflakeOptions, localSnowflake, rewindLocalSnowflakes } from "./kinds/snowflake/local.js";
+export { Ticker } from "./kinds/snowflake/ticker.js";
 export { ownWorkers } from "./kinds/snowflake/workers.js";
 export type { VersionsOptions } from "./kinds/versions/definition.js";
 export type { Versions } from "./kinds/versions/issuer.js";

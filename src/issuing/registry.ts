@@ -63,6 +63,7 @@ export interface Internals {
   isServerless?: boolean;
   /** Without `autoCreate`, the command and the service still offer the built-in names on a new store. */
   isLibrary?: boolean;
+  onTake?: Context["onTake"];
 }
 
 export interface GeneratorStatus extends Status {
@@ -136,7 +137,14 @@ export class Registry {
     const mayCreate = creation !== "built-in-if-used" || witness !== undefined;
     this.runtime = { ...runtimeOn(scheduler, timeoutMs, report), semaphore };
     this.records = new Records({ store, witness, acknowledge, mergeDefinitions, mayCreate }, this.runtime);
-    this.#context = { ...this.runtime, records: this.records, creation, blockLimit, countsKept };
+    this.#context = {
+      ...this.runtime,
+      records: this.records,
+      creation,
+      blockLimit,
+      countsKept,
+      onTake: internals.onTake,
+    };
   }
 
   /** The application's code has run again, perhaps with a slip mended. The options name the same stores. */

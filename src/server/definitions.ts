@@ -7,7 +7,7 @@ import { wholeNumber } from "./validation.js";
 type Shape = Record<string, z.ZodType>;
 
 /** The library refuses a number that has lost digits. */
-const exactNumber = z
+export const exactNumber = z
   .union([z.string(), z.number()], { error: "give a whole number, as text if it is above 2^53 - 1." })
   .describe("A whole number. Above 2^53 - 1 it must be a string.");
 

@@ -4,7 +4,7 @@ import { isIPv6 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HapaxError } from "../errors.js";
 import type { HapaxEvent } from "../events.js";
-import { type HapaxOptions, Registry } from "../issuing/index.js";
+import { type HapaxOptions, Registry, type TakenWorker } from "../issuing/index.js";
 import { messageOf } from "../text.js";
 import { type Compat, createCompat } from "./compat/index.js";
 import { addressOf, checkExposure, isLoopback, readTls } from "./config/exposure.js";
@@ -121,12 +121,9 @@ function createService(settings: Settings, stores: Stores, log: Log): Service {
       message,
     );
   };
-  const registry = new Registry({
-    ...stores,
-    onEvent,
-    acknowledge: settings.acknowledge,
-    timeoutMs: settings.timeoutMs,
-  });
+  const onTake = (taken: TakenWorker): void => log.info(taken, "A worker was taken.");
+  const { acknowledge, timeoutMs } = settings;
+  const registry = new Registry({ ...stores, onEvent, acknowledge, timeoutMs }, { onTake });
   const allowedHosts = [settings.host, ...(settings.allowedHosts ?? [])];
   const service = new Service(registry, { ...settings, allowedHosts }, log);
   service.phase = "starting";

@@ -9,6 +9,7 @@ import { Metrics } from "./metrics.js";
 import { storeOverview, surveyAll } from "./overview.js";
 import { OwnIds } from "./own-ids.js";
 import { SharedResult } from "./shared-result.js";
+import { WorkerLimit } from "./worker-limit.js";
 
 /** The part of a pino logger that the service uses. */
 export type Log = Record<"debug" | "info" | "warn" | "error", (fields: object, message: string) => void>;
@@ -26,6 +27,7 @@ export class Service {
   readonly directory: Directory;
   readonly metrics: Metrics;
   readonly ownIds: OwnIds;
+  readonly workerLimit = new WorkerLimit();
   readonly surveys = new SharedResult(() => surveyAll(this.registry), POLL_MS);
   readonly store = new SharedResult(() => storeOverview(this.registry.records), POLL_MS);
   /** Outside `serving`, the server is not ready, though it answers what it can. */

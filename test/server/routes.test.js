@@ -308,7 +308,7 @@ test("every route's reply fits the OpenAPI document", async () => {
   const seen = [];
   for (const [path, methods] of Object.entries(document.paths)) {
     for (const [method, { responses }] of Object.entries(methods)) {
-      const url = path.replace(/\{(\w+)\}/, (_, name) => subjects[name]);
+      const url = path.replace(/\{(\w+)\}/, (_, name) => (path.includes("windows") ? "snowflake" : subjects[name]));
       const { status, body } = await ask(
         method.toUpperCase(),
         url,
@@ -319,7 +319,7 @@ test("every route's reply fits the OpenAPI document", async () => {
       seen.push(`${method} ${path}`);
     }
   }
-  expect(seen).toHaveLength(11);
+  expect(seen).toHaveLength(12);
   const count = document.paths["/v1/ids/{name}"].post.parameters.find(({ name }) => name === "count");
   expect(count.schema).toEqual({ type: "integer", minimum: 1, maximum: 100_000, default: 1 });
   const { schema } = document.components.responses.Error.content["application/json"];

@@ -53,7 +53,7 @@ export function mount(options = {}, { timeoutMs = 5000 } = {}) {
     return { status: response.status, headers: response.headers, body: await response[isJson ? "json" : "text"]() };
   }
   const [get, post, put] = ["GET", "POST", "PUT"].map((method) => ask.bind(null, method));
-  return { hapax, elsewhere, watch, handler, ask, get, post, put };
+  return { hapax, elsewhere, store: inner, watch, handler, ask, get, post, put };
 }
 
 /** A server process that ends with the running test. */

@@ -10,4 +10,14 @@ export interface Context extends Runtime {
   readonly blockLimit: number;
   /** How many idle counts a pool keeps, if not as many as usual. */
   readonly countsKept?: number | undefined;
+  readonly onTake?: ((taken: TakenWorker) => void) | undefined;
+}
+
+/** What traces an ID to its host. `since` is the time of the window's first tick. */
+export interface TakenWorker {
+  generator: string;
+  worker: number;
+  fields: Record<string, string>;
+  holder: string;
+  since: string;
 }

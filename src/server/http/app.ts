@@ -16,9 +16,10 @@ import { createRoute, listRoute, readRoute } from "./routes/generators.js";
 import { liveRoute, metricsRoute, readyRoute } from "./routes/health.js";
 import { blocksRoute, idsRoute } from "./routes/ids.js";
 import { inspectRoute, inspectTextRoute } from "./routes/inspect.js";
+import { windowsRoute } from "./routes/windows.js";
 
 const ROUTES = [
-  ...[idsRoute, blocksRoute, inspectRoute, inspectTextRoute, listRoute, readRoute, createRoute],
+  ...[idsRoute, blocksRoute, windowsRoute, inspectRoute, inspectTextRoute, listRoute, readRoute, createRoute],
   ...[liveRoute, readyRoute, metricsRoute],
 ];
 

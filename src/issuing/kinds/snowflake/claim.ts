@@ -1,5 +1,6 @@
 import { HapaxError } from "../../../errors.js";
-import { type Layout, tickAt } from "../../../formats/layout.js";
+import { type Layout, tickAt, timeOfTick } from "../../../formats/layout.js";
+import { isoTime } from "../../../formats/time.js";
 import type { Granted, Guard } from "../../../records/guard.js";
 import { keys, type Stored } from "../../../records/record.js";
 import type { Share } from "../../../records/share.js";
@@ -8,11 +9,13 @@ import type { SpaceView } from "../../../records/space.js";
 import { show } from "../../../text.js";
 import type { Context } from "../context.js";
 import { checkLifetime, exhausted } from "./lifetime.js";
+import { fixedFields } from "./per-call.js";
 import type { Window } from "./ticker.js";
 import {
   checkHasOwnWorker,
   firstTickOf,
   parseWorkerRecord,
+  type Search,
   type WorkerRecord,
   WorkerSearch,
   type Workers,
@@ -29,6 +32,8 @@ export interface Reach {
   spare: number;
   /** Asked as late as can be, since the generator goes on issuing meanwhile. */
   lastTick(): number;
+  /** A client chooses its last tick and may name a worker that is held, so neither may move the ceiling. */
+  isForClient?: boolean;
 }
 
 type Wanted = Omit<Window, "clockLimit">;
@@ -49,14 +54,14 @@ export class Claim {
   #state: "held" | "unknown" | "lost" = "lost";
   /** The name's floor, as it was read after the latest recovery. */
   #recovery: { atMs?: number | undefined; floor: number } = { floor: -1 };
-  readonly #search: WorkerSearch;
+  readonly #search: Search;
 
-  constructor(guard: Guard, context: Context) {
+  constructor(guard: Guard, context: Context, search: Search = new WorkerSearch(guard.cache.name, context)) {
     const { name } = guard.cache;
     this.#guard = guard;
     this.#name = name;
     this.#context = context;
-    this.#search = new WorkerSearch(name, context);
+    this.#search = search;
   }
 
   get mustTake(): boolean {
@@ -91,13 +96,17 @@ export class Claim {
     for await (const { worker, workerBits, found } of this.#search.freeWorkers(layout, among, share, now)) {
       if (!this.#guard.isStill(share, found)) return undefined;
       const start = Math.max(Number(found?.data.ceiling ?? -1) + 1, lowest, reach.lastTick() + 1);
+      const ceiling = (reach.isForClient ? lowest : start) + reach.ahead + reach.spare;
+      if (start > ceiling) throw this.#tooFarAhead(start, ceiling);
       if (start > layout.maxTick) throw exhausted(layout);
-      const window = { worker, workerBits, start, ceiling: start + reach.ahead + reach.spare };
+      const window = { worker, workerBits, start, ceiling };
       const record = await this.#swap(found, window, share);
       if (record) {
         const isSafe = start >= (await this.#firstSafeTick(await this.#guard.confirm(), layout));
         // A split may have listed the records before this one was made.
-        return isSafe && this.#guard.isStill(share) ? this.#hold(record, window, reach) : undefined;
+        if (!isSafe || !this.#guard.isStill(share)) return undefined;
+        if (!found || found.data.ceiling < now || found.data.holder !== record.data.holder) this.#tell(layout, window);
+        return this.#hold(record, window, reach);
       }
       if (++losses === MAX_LOSSES) return undefined;
     }
@@ -164,6 +173,18 @@ export class Claim {
     if (atMs !== this.#recovery.atMs)
       this.#recovery = { atMs, floor: Number((await this.#guard.cache.load()).data.floor ?? -1) };
     return Math.max(this.#recovery.floor, doubt ? tickAt(layout, doubt.atMs + DOUBT_MS) : -1) + 1;
+  }
+
+  #tell(layout: Layout, { worker, workerBits, start }: Wanted): void {
+    const { onTake, environment } = this.#context;
+    if (!onTake) return;
+    const [fields, since] = [fixedFields(layout, workerBits), isoTime(timeOfTick(layout, start))];
+    onTake({ generator: this.#name, worker, fields, holder: environment.holder(), since });
+  }
+
+  #tooFarAhead(start: number, ceiling: number): HapaxError {
+    const problem = `The next window of ${show(this.#name)} would start at tick ${start}, and none may yet reach past ${ceiling}`;
+    return new HapaxError("RESERVATION_SPENT", `${problem}. Try again when the clock has caught up.`);
   }
 
   #lose(): undefined {

@@ -39,16 +39,16 @@ import { checkHasOwnWorker } from "./workers.js";
 /** A named snowflake: its declarations, and the windows that they share. */
 export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
   readonly cache: DefinitionCache<SnowflakeDefinition>;
-  readonly #context: Context;
+  readonly context: Context;
   readonly #windows: Windows;
   readonly #shared: Shared;
   readonly #backfills = new Pending();
-  #isClosed = false;
+  isClosed = false;
   /** As they were declared, until the definition has accepted them. */
   #fields: Tuning["fields"];
 
   constructor(name: string, context: Context) {
-    this.#context = context;
+    this.context = context;
     this.cache = new DefinitionCache(name, snowflakeRules, context.records, context.creation);
     this.#windows = new Windows(this.cache, context);
     this.#shared = {
@@ -56,8 +56,12 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
       dispenser: this.#windows.dispenser,
       shape: () => this.shape(),
       backfill: (job) =>
-        this.#isClosed ? Promise.reject(closedError()) : this.#backfills.add(backfill(this.cache, context, job)),
+        this.isClosed ? Promise.reject(closedError()) : this.#backfills.add(backfill(this.cache, context, job)),
     };
+  }
+
+  get tuning(): Tuning {
+    return this.#windows.tuning;
   }
 
   get integers(): Dispenser | undefined {
@@ -120,8 +124,8 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
   }
 
   async close(): Promise<void> {
-    this.#isClosed = true;
-    await Promise.all([this.#windows.close(), this.#backfills.settled(this.#context)]);
+    this.isClosed = true;
+    await Promise.all([this.#windows.close(), this.#backfills.settled(this.context)]);
   }
 
   canIssueAlone(): boolean {
@@ -148,10 +152,10 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
     const [layout, [first, last]] = [layoutOf(definition), parseWorkers(definition.workers)];
     // Every share has some of so many workers.
     if (last - first + 1 < MAX_MODULUS)
-      checkHasOwnWorker(this.cache.name, { first, last }, await readShare(this.#context.records));
+      checkHasOwnWorker(this.cache.name, { first, last }, await readShare(this.context.records));
     // Before the layout is blamed, the store is asked whether the local clock is wrong.
-    if (!holdsTime(layout, this.#context.environment.now()))
-      checkLifetime(layout, (await readClock(this.#context.records)).nowMs);
+    if (!holdsTime(layout, this.context.environment.now()))
+      checkLifetime(layout, (await readClock(this.context.records)).nowMs);
   }
 
   /** One name on one instance holds one worker, and so one value of each extra field. */

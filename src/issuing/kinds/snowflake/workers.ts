@@ -83,6 +83,8 @@ const TRIES_PER_LIST = 16;
 /** From a list the choice is among this many of the lowest free workers, or twice the busy ones. */
 const MIN_CHOICE = 1024;
 
+export type Search = Pick<WorkerSearch, "freeWorkers">;
+
 export class WorkerSearch {
   readonly #name: string;
   readonly #context: Context;

@@ -14,7 +14,7 @@ const MAX_NANOID_SIZE = 128;
 /** Until a list is made, an ID is taken to be as long as a UUID in quotes, beside what the request adds. */
 const USUAL_ID_BYTES = 40;
 
-async function find({ service, grant, subject, request }: Call<unknown>): Promise<Served> {
+export async function findServed({ service, grant, subject, request }: Call<unknown>): Promise<Served> {
   const name = nameIn(subject);
   grant.checkIssue(name);
   const served = await service.directory.find(name);
@@ -79,7 +79,7 @@ export const idsRoute = route({
   async answer(call) {
     const { count, ...particulars } = call.input;
     const form = wantsText(call.request.headers.get("accept")) ? TEXT_LIST : JSON_LIST;
-    const served = await find(call);
+    const served = await findServed(call);
     checkNothingMissing(served, particulars);
     return listReply(call, served, count, form, particulars);
   },
@@ -100,7 +100,7 @@ export const blocksRoute = route({
     },
   },
   async answer(call) {
-    const blocks = await (await find(call)).blocks(call.input.count, call.request.signal);
+    const blocks = await (await findServed(call)).blocks(call.input.count, call.request.signal);
     return json({ blocks: blocks.map(({ first, count, step }) => ({ first: `${first}`, count, step: `${step}` })) });
   },
 });
