@@ -17,6 +17,7 @@ import {
   readCall,
   type Sequence,
   type Snowflake,
+  type SnowflakeOptions,
   sequenceGenerator,
   type Versions,
 } from "../issuing/index.js";
@@ -33,6 +34,7 @@ import { Batcher } from "./batcher.js";
 import { remoteCount } from "./blocks.js";
 import { CLIENT_OPTIONS, type ClientOptions, checkToken, toServerUrls } from "./options.js";
 import { type Fetch, Servers } from "./servers.js";
+import { type LocalGenerator, RemoteWindows } from "./windows.js";
 
 export type { ClientOptions };
 
@@ -43,6 +45,8 @@ interface AsOption<As> {
   /** Default: decimal strings. A number above 2^53 - 1 is refused. */
   as?: As;
 }
+
+type Given = AsOption<NumberAs> & Pick<SnowflakeOptions, "fields"> & { local?: boolean };
 
 /** A snowflake or a sequence on the servers. Its functions are bound. */
 export type RemoteGenerator<Id = string> = Pick<Sequence<Id>, "name" | "next" | "take">;
@@ -56,10 +60,17 @@ type TextGenerators = {
 
 /** The generators that the servers' store already has, by name. Naming one does no I/O. */
 export interface Client extends AsyncDisposable, TextGenerators {
-  /** @example await client.snowflake("app").next(); // "262364012345675776" */
+  /**
+   * With `local`, it takes windows and issues from them, also while no server answers.
+   * @example await client.snowflake("app", { local: true }).next(); // "262364012345675776"
+   */
   snowflake<As extends NumberAs = "string">(
     name: string,
-    options?: AsOption<As>,
+    options: AsOption<As> & { local: true; fields?: SnowflakeOptions["fields"] },
+  ): LocalGenerator<IdTypes[As]>;
+  snowflake<As extends NumberAs = "string">(
+    name: string,
+    options?: AsOption<As> & { local?: boolean },
   ): Pick<Snowflake<IdTypes[As]>, "name" | "next" | "take">;
   /**
    * With `local`, it takes blocks and issues from them, also while no server answers.
@@ -107,6 +118,7 @@ export function createClient(options: ClientOptions): Client {
   const batchers = new Map<string, Batcher>();
   const semaphores = new Map<string, Semaphore>();
   const locals = new Map<string, Count>();
+  const windows = new Map<string, RemoteWindows>();
   let closing: Promise<void> | undefined;
 
   /** A batcher lasts only while it has calls, so memory does not grow with keys. */
@@ -153,9 +165,19 @@ export function createClient(options: ClientOptions): Client {
     return sequenceGenerator(name, blocks, numberForm<never>(as));
   }
 
+  function localSnowflake(name: string, { as, fields }: Given): LocalGenerator<never> {
+    if (closing) throw closedError();
+    if (fields !== undefined && Object(fields) !== fields) throw invalidOption("fields", fields, "give an object.");
+    const pairs = Object.entries(fields ?? {}).map(([field, value]) => [field, String(value)]);
+    const key = JSON.stringify([name, pairs.sort()]);
+    const held = windows.get(key) ?? new RemoteWindows(name, Object.fromEntries(pairs), servers, runtime);
+    windows.set(key, held);
+    return held.generator(numberForm<never>(as));
+  }
+
   function close(): Promise<void> {
     closing ??= (async () => {
-      await Promise.all([...batchers.values(), ...locals.values()].map((each) => each.close()));
+      await Promise.all([...batchers.values(), ...locals.values(), ...windows.values()].map((each) => each.close()));
       servers.close();
     })();
     return closing;
@@ -163,12 +185,13 @@ export function createClient(options: ClientOptions): Client {
 
   const declarers = Object.entries(KIND_OPTIONS).map(([kind, specs]) => {
     const known = specs.filter(({ role }) => role === "form").map((spec) => spec.name);
-    // The route for blocks is about sequences.
-    if (kind === "sequence") known.push("local");
-    const declare = (name: string, given: AsOption<NumberAs> & { local?: boolean } = {}): object => {
+    if (kind === "sequence" || kind === "snowflake") known.push("local");
+    const declare = (name: string, given: Given = {}): object => {
       checkName(name);
-      checkOptionNames("A client's generator", given, known);
+      const hasWindows = kind === "snowflake" && given?.local;
+      checkOptionNames("A client's generator", given, hasWindows ? [...known, "fields"] : known);
       if (typeof (given.local ?? false) !== "boolean") throw invalidOption("local", given.local, "give true or false.");
+      if (hasWindows) return localSnowflake(name, given);
       return given.local ? local(name, given.as) : remote(name, specs, given.as);
     };
     return [kind, declare];

@@ -10,7 +10,7 @@ export interface ClientOptions {
   token?: string | undefined;
   /** How long a call waits while no server answers. Default 5,000. */
   timeoutMs?: number;
-  /** Told when a local sequence cannot get its next block, and when it can again. Default: a process warning. */
+  /** Told when a local generator cannot get its next block or window, and when it can again. Default: a process warning. */
   onEvent?: (event: HapaxEvent) => void;
   /** For a host that freezes or cancels requests: nothing runs or stays connected between calls. Default: on workerd. */
   serverless?: boolean | undefined;

@@ -7,9 +7,9 @@ import type { Runtime } from "../waiting/runtime.js";
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 export interface Question<Answer> {
-  route: "ids" | "blocks";
+  route: "ids" | "blocks" | "windows";
   name: string;
-  count: number;
+  count?: number;
   body?: string | undefined;
   /** Undefined for a reply that is not what was asked for. */
   parse(json: Record<string, unknown>): Answer | undefined;
@@ -110,7 +110,7 @@ export class Servers {
   #post(url: string, { route, name, count, body }: Question<unknown>): Promise<Reply> {
     const limitMs = Math.ceil(this.#runtime.timeoutMs / Math.min(this.#urls.length + 1, MAX_SHARES));
     // A URL cannot have . or .. as a segment.
-    const target = `${url}/v1/${route}/${/^\.\.?$/.test(name) ? "~" : ""}${name}?count=${count}`;
+    const target = `${url}/v1/${route}/${/^\.\.?$/.test(name) ? "~" : ""}${name}${count ? `?count=${count}` : ""}`;
     const headers = body === undefined ? this.#headers : { ...this.#headers, "content-type": "application/json" };
     const post = async (signal: AbortSignal): Promise<Reply> => {
       const response = await this.#fetch(target, { method: "POST", headers, body, signal, redirect: "manual" });
