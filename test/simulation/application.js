@@ -85,7 +85,7 @@ export class Application {
       scenario.faults.includes("bad declaration") &&
       [this.store, witness].every((store) => store?.has(`def/${name}`) ?? true);
     this.#generator = declare({ ...(!adopts && workload.pinnedOf(this.variant)), ...workload.ownOf(this) });
-    this.#calls = workload.callsOf(this.#generator, this);
+    this.#calls = workload.callsOf(this.#generator, this, this.#run);
     if (!adopts || !this.#world.random.chance(0.5)) return;
     this.#world.record("fault", this.name, { fault: "bad declaration" });
     this.#track({ operation: "ready", isWrong: true }, declare(workload.wrong).ready);

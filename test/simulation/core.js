@@ -5,7 +5,13 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILT = join(ROOT, "dist/esm");
 
 const MODULES = [
-  ...["issuing/registry", "issuing/hapax", "issuing/kinds/code/cipher", "records/stripes"],
+  ...[
+    "issuing/registry",
+    "issuing/hapax",
+    "issuing/kinds/code/cipher",
+    "issuing/kinds/snowflake/grant",
+    "records/stripes",
+  ],
   ...["retire", "replace", "move", "witness", "accept", "recover"].map((name) => `admin/${name}`),
 ];
 

@@ -2,6 +2,7 @@
 // The checker's `rule` must then catch it, in a run whose scenario its group picks.
 
 const CLAIM = "issuing/kinds/snowflake/claim.js";
+const GRANT = "issuing/kinds/snowflake/grant.js";
 const TICKER = "issuing/kinds/snowflake/ticker.js";
 const WINDOWS = "issuing/kinds/snowflake/windows.js";
 const POOL = "issuing/kinds/counting/pool.js";
@@ -36,6 +37,15 @@ export const MUTATIONS = [
   }),
   ...among(({ hasBackfills, options }) => hasBackfills && options.tickMs >= 250, {
     "backfill-without-limit": ["value", "issuing/kinds/snowflake/past.js", "own + maxLate", "Infinity"],
+  }),
+  ...among(({ hasClients }) => hasClients, {
+    "client-moves-the-ceiling": ["error", CLAIM, "reach.isForClient ? lowest : start", "start"],
+    "extension-is-sent-from-now": [
+      "duplicate",
+      GRANT,
+      "firstTick: window.start",
+      "firstTick: Math.max(tickAt(layout, reach.nowMs), reach.lastTick() + 1)",
+    ],
   }),
   ...among(({ options }) => options.perCall, {
     "field-of-an-earlier-call": [

@@ -94,6 +94,8 @@ export function scenarioOf(seed) {
     scenario.isServerless = true;
     scenario.faults.push(...REQUEST_FAULTS, ...REQUEST_FAULTS);
   }
+  const canServeWindows = kind === "snowflake" && !scenario.options.perCall && !scenario.isServerless;
+  if (canServeWindows && seed % 7 === 3) scenario.hasClients = true;
   return { scenario, random };
 }
 

@@ -17,7 +17,7 @@ const LEAST = {
   ...each("calls", ["raise"], 300),
   ...each("calls", ["retire", "unretire", "move", "sync"], 15),
   ...each("calls", ["replace"], 4),
-  ...each("calls", ["backfill"], 30),
+  ...each("calls", ["backfill", "window"], 30),
   ...each("faults", [...COMMON_FAULTS, ...CALL_FAULTS], 400),
   ...each("faults", [...SPECIAL_FAULTS, "killed operator"], 40),
   ...each("faults", ["store rewind", "witness rewind"], 250),

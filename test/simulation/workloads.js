@@ -6,6 +6,8 @@
 //   nearbyTarget(run), targetsAbove(run)    a raise among the IDs in use, and those that pass them all
 // A call is `{ operation, count, key, scope, start(options) }`, and `start` gives its IDs or a promise of them.
 
+import { windowCalls } from "./windows.js";
+
 const BACKFILL_SPAN_MS = 300;
 const MAX_COUNT = 30;
 /** They must not be taken for each other. */
@@ -17,7 +19,7 @@ export function workloadOf(scenario, random) {
   return { ownOf: () => ({}), ...WORKLOADS[scenario.kind](scenario, random) };
 }
 
-function snowflake({ options, variants, hasBackfills }, random) {
+function snowflake({ options, variants, hasBackfills, hasClients }, random) {
   const { layout, epoch, tickMs, workers, perCall, ...tuning } = options;
   const tickShift = BigInt(layout.match(/\d+/g).reduce((sum, bits) => sum + Number(bits), -20));
   return {
@@ -29,7 +31,7 @@ function snowflake({ options, variants, hasBackfills }, random) {
       ...(variants > 1 && { fields: { zone: variant } }),
     }),
     wrong: { epoch: epoch - 1 },
-    callsOf(ids, { machine }) {
+    callsOf(ids, { machine, registry }, run) {
       const { next, take, nextSync, ready } = commonCalls(ids);
       // A process that holds a window and never uses it has no last tick to keep its ceiling up.
       if (random.chance(0.2)) return { choose: ready };
@@ -44,6 +46,11 @@ function snowflake({ options, variants, hasBackfills }, random) {
         return { ...call, scope: zone, start: (given) => call.start({ ...given, fields: { zone } }) };
       };
       const issuing = [next, take, nextSync, nextSync, ...(hasBackfills ? [backfill] : [])];
+      if (hasClients) {
+        // In the calm, every worker is needed.
+        const window = windowCalls(run, registry);
+        issuing.push(...Array(2).fill((count) => (run.isStormy ? window() : next(count))));
+      }
       // With coarse ticks and four IDs to each, a large call would wait for minutes.
       return {
         choose: chooser(random, [...(perCall ? issuing.map(withZone) : issuing), ready], tickMs > 100 ? 4 : MAX_COUNT),

@@ -89,7 +89,7 @@ function isDefinition(key) {
 
 /** A close waits for every other call, and then for more. Work that lists records has a deadline for each step. */
 function isTimed({ operation, isOperator, allScopes }) {
-  return !isOperator && !allScopes && !["close", "nextSync", "backfill"].includes(operation);
+  return !isOperator && !allScopes && !["close", "nextSync", "backfill", "window"].includes(operation);
 }
 
 /** A call fails for want of a grant only when its time is up. A clock that stands or blocks cannot tell that. */

@@ -37,7 +37,7 @@ function callsOf(history, reader) {
       const start = starts.get(process);
       // Spreading the entry would be several times slower.
       const call = { process, at, order, operation, count, key, scope, wallMs, mayAbort, label, start, readings: [] };
-      call.isForIds = !["raise", "create", "backfill"].includes(operation) && !entry.isOperator;
+      call.isForIds = !["raise", "create", "backfill", "window"].includes(operation) && !entry.isOperator;
       calls.set(order, call.isForIds && !entry.isWrong ? call : Object.assign(call, entry));
     }
     if (entry.type === "answer") {

@@ -8,7 +8,7 @@ const ALWAYS_FAIR = {
   ABORTED: (call) => call.mayAbort,
   CLOSED: () => true,
   NOT_READY: (call) => call.operation === "nextSync",
-  RESERVATION_SPENT: (call) => call.operation === "nextSync",
+  RESERVATION_SPENT: (call) => call.operation === "nextSync" || call.operation === "window",
   // A backfill may find every worker used since its times.
   EXHAUSTED: (call, facts) => call.operation === "backfill" || hasRunOut(call, facts),
   DEFINITION_MISMATCH: (call, facts) =>

@@ -73,7 +73,7 @@ export const SAFETY_RULES = {
 
   "rising order"({ calls: all, reader }) {
     if (reader.isUnordered) return;
-    const calls = all.filter(({ operation }) => operation !== "backfill");
+    const calls = all.filter(({ operation }) => operation !== "backfill" && operation !== "window");
     for (const { readings, label } of calls) {
       const fallen = readings.find(({ value }, index) => index > 0 && value <= readings[index - 1].value);
       if (fallen) return `the IDs of ${label} fall at ${fallen.id}`;
