@@ -37,6 +37,7 @@ export default defineConfig({
         },
       },
       { test: { name: "processes", include: PROCESSES, ...shared, ...offline } },
+      { test: { name: "clients", include: ["clients/suite/*.test.js"], ...shared, ...offline } },
       { test: { name: "engines", include: ["test/engines/**/*.test.js"], ...shared, ...offline } },
       {
         test: {
