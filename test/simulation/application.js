@@ -1,4 +1,5 @@
 import { Machine, requests } from "./machine.js";
+import { scopeAt } from "./tenants.js";
 
 const ABORT_REASON = Object.assign(new Error("The caller gave up."), { code: "ABORTED" });
 /** A reply takes about this many promise callbacks to reach the calls that wait for it. */
@@ -16,6 +17,8 @@ export class Application {
   #calls;
   #isWorking = false;
   #isServerless;
+  /** The request of its last call, if it is serverless. */
+  #latest;
 
   constructor(run, name, variant, store, isServerless) {
     this.#isServerless = isServerless;
@@ -109,6 +112,10 @@ export class Application {
     return trouble === undefined || ["EXHAUSTED", "DEFINITION_MISMATCH"].includes(trouble.code);
   }
 
+  scopeFor(tenant) {
+    return scopeAt(this.#run, this.store, tenant);
+  }
+
   /** What a health check would be told. */
   noteStatus() {
     this.#world.record("status", this.name, { code: this.hapax.status()[0].error?.code });
@@ -166,8 +173,9 @@ export class Application {
   /** Gives the answer's entry in the history. */
   #track(details, start) {
     const world = this.#world;
-    const call = world.record("call", this.name, details).order;
-    return (this.#isServerless ? this.#asRequest(details.count === undefined ? undefined : call, start) : start()).then(
+    const entry = world.record("call", this.name, details);
+    const call = entry.order;
+    return (this.#isServerless ? this.#inRequest(entry, start) : start()).then(
       (result = []) => {
         this.hasBeenServed ||= details.operation !== "raise" && details.operation !== "create";
         return world.record("answer", this.name, { call, ids: Array.isArray(result) ? result : [result] });
@@ -176,10 +184,23 @@ export class Application {
     );
   }
 
-  /** Only a request that has a `call` may be interrupted, since the run itself waits for the others. */
-  #asRequest(call, start) {
-    const request = { call, heldUntil: 0, hasEnded: false };
-    return requests.run(request, start).finally(() => (request.hasEnded = true));
+  /** All the code that one timer or reply sets off belongs to one request, which lives until its calls have ended. */
+  #inRequest(entry, start) {
+    const { events } = this.#world;
+    const latest = this.#latest?.events === events ? this.#latest : undefined;
+    const request = [this.machine.request, latest].find((each) => each?.machine === this.machine && !each.hasEnded) ?? {
+      machine: this.machine,
+      id: entry.order,
+      events,
+      calls: 0,
+      heldUntil: 0,
+    };
+    this.#latest = request;
+    entry.request = request.id;
+    // The run itself waits for the calls that are not for IDs.
+    request.mustEnd ||= entry.count === undefined;
+    request.calls++;
+    return requests.run(request, start).finally(() => (request.hasEnded = --request.calls === 0));
   }
 
   #connect(server, ...methods) {

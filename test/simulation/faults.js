@@ -89,9 +89,9 @@ function interrupt({ world, scenario }, victim, forMs) {
   const { machine } = victim;
   machine.afterRequests(world.random.between(1, 3), () => {
     const { request } = machine;
-    if (request?.call === undefined || world.now + Math.min(forMs, MAX_SPELL_MS) > scenario.stormMs + 1000) return;
+    if (!request || request.mustEnd || world.now + Math.min(forMs, MAX_SPELL_MS) > scenario.stormMs + 1000) return;
     request.heldUntil = world.now + forMs;
-    world.record("interruption", machine.name, { call: request.call, forMs });
+    world.record("interruption", machine.name, { request: request.id, forMs });
     machine.after(world.random.upTo(50), () => victim.callIfWorking());
   });
   return { forMs };

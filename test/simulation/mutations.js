@@ -19,6 +19,7 @@ const SOURCE = "records/record-source.js";
 const SPACE = "records/space.js";
 const WITNESS = "records/witness.js";
 const MOVE = "admin/move.js";
+const SCOPE_MOVE = "admin/scopes/move.js";
 
 export const MUTATIONS = [
   ...among(({ isServerless, kind }) => isServerless && kind !== "snowflake", {
@@ -59,14 +60,30 @@ export const MUTATIONS = [
     "no-window-check": ["duplicate", TICKER, "tick > this.window.ceiling", "false"],
     "ceiling-falls": ["falling record", CLAIM, "Math.max(window.ceiling, ceiling)", "ceiling"],
     "issue-below-start": ["duplicate", TICKER, "lowest, this.window.start)", "lowest)"],
-    "take-ignores-last-tick": ["rising order", TICKER, "this.run.clear()", "this.run.clear(), (this.tick = -1)"],
     "take-ignores-floor": ["raise", CLAIM, "floor + 1", "0"],
-    "close-below-start": ["duplicate", CLAIM, "Math.max(lastTick, window.start - 1)", "lastTick"],
     "close-below-last-tick": ["duplicate", CLAIM, "Math.max(lastTick, window", "Math.max(lastTick - 1, window"],
     "sequence-field-wraps": ["duplicate", TICKER, "this.#idsPerTick - sequence", "this.#idsPerTick"],
     "no-worker-is-ever-free": ["progress", "issuing/kinds/snowflake/workers.js", /[\w.]+ceiling < now/, "false"],
     "wrong-clock-is-kept": ["true time", WINDOWS, "ticker.offsetMs = offsetMs", "ticker.offsetMs ||= offsetMs"],
   }),
+  ...among(
+    ({ kind, options, faultGapMs }) =>
+      kind === "snowflake" && options.workers[0] === options.workers[1] && options.tickMs >= 50 && faultGapMs <= 200,
+    {
+      "close-below-start": ["duplicate", CLAIM, "Math.max(lastTick, window.start - 1)", "lastTick"],
+    },
+  ),
+  ...among(
+    ({ kind, options, faultRate, latencyMs }) =>
+      kind === "snowflake" &&
+      options.workers[1] > options.workers[0] &&
+      options.tickMs <= 50 &&
+      faultRate >= 0.1 &&
+      latencyMs >= 4,
+    {
+      "take-ignores-last-tick": ["rising order", TICKER, "this.run.clear()", "this.run.clear(), (this.tick = -1)"],
+    },
+  ),
   ...among(({ faults }) => faults.includes("store clock leap"), {
     "clock-leap-is-followed": ["true time", "issuing/kinds/snowflake/renewal.js", "reading.nowMs <= limitMs", "true"],
   }),
@@ -84,7 +101,6 @@ export const MUTATIONS = [
       "this.#granted?.record.revision);\n        return record",
       "this.#granted?.record.revision) ?? (expected === this.#granted?.record && expected);\n        return record",
     ],
-    "wrong-block-given-back": ["duplicate", SOURCE, "Math.max(block.count - unused, 0)", "block.count - unused"],
     "run-outlasts-block": [
       "unreserved",
       "issuing/kinds/counting/buffer.js",
@@ -98,12 +114,6 @@ export const MUTATIONS = [
       'block, request) : "run-out";\n    }\n    /** Gives',
     ],
     "close-accepts-calls": ["closed", QUEUE, "this.isClosed = true", ""],
-    "raise-skips-write": [
-      "raise",
-      "records/count-record.js",
-      "return { next: String(next) }",
-      "return found && next !== floor ? undefined : { next: String(next) }",
-    ],
     "close-cuts-a-raise-short": [
       "closed",
       "issuing/registry.js",
@@ -209,6 +219,36 @@ export const MUTATIONS = [
       "this.#guard.checkCount()",
     ],
   }),
+  ...among(
+    ({ kind, options, blockLimit, counters, keys, faults, faultGapMs }) =>
+      kind === "sequence" &&
+      options.order === "blocks" &&
+      blockLimit >= 40 &&
+      !counters &&
+      !keys &&
+      faults.includes("raise") &&
+      faultGapMs <= 200,
+    {
+      "raise-skips-write": [
+        "raise",
+        "records/count-record.js",
+        "return { next: String(next),",
+        "return found && next !== floor ? undefined : { next: String(next),",
+      ],
+    },
+  ),
+  ...among(
+    ({ kind, options, blockLimit, counters, callGapMs }) =>
+      kind === "sequence" &&
+      options.order === "blocks" &&
+      blockLimit >= 5 &&
+      blockLimit <= 40 &&
+      !counters &&
+      callGapMs <= 500,
+    {
+      "wrong-block-given-back": ["duplicate", SOURCE, "Math.max(block.count - unused, 0)", "block.count - unused"],
+    },
+  ),
   ...among(({ counters }) => counters > 1, {
     "stripes-judged-as-one": ["error", "records/stripes.js", "stripes: members.length", "stripes: 1"],
   }),
@@ -294,8 +334,8 @@ export const MUTATIONS = [
     "scope-raised-elsewhere": [
       "raise",
       "issuing/kinds/sequence/kind.js",
-      "key = keyOf(name, scope)",
-      'key = keyOf(name, "x")',
+      "keyOf(name, scope), rounded",
+      'keyOf(name, "x"), rounded',
     ],
   }),
   ...among(({ kind }) => kind === "code", {
@@ -356,6 +396,51 @@ export const MUTATIONS = [
       "unsealed(listed.data)",
     ],
     "target-opens-before-its-marks": ["duplicate", MOVE, "?? arriving", "?? unsealed(data)"],
+  }),
+  ...among(({ operation }) => operation === "retire scope", {
+    "scope-is-never-read": ["seal", GUARD, "if (this.#mustReadScope(view, mustReadScope))", "if (false)"],
+  }),
+  ...among(({ operation, begins }) => operation === "retire scope" && begins === "in a race", {
+    "scope-is-not-announced": ["seal", "admin/scopes/retire.js", "await announceScopes(records);", ""],
+  }),
+  ...among(({ operation }) => operation === "move scope", {
+    "moved-scope-leaves-marks-open": ["duplicate", SCOPE_MOVE, "sealMark(found, departure)", "undefined"],
+    "scope-opens-before-its-marks": ["duplicate", SCOPE_MOVE, "{ ...found, seal: arrival }", "{ hop }"],
+    "scope-stays-sealed-where-it-returns": ["progress", SCOPE_MOVE, "openMark(found, name)", "undefined"],
+  }),
+  ...among(({ splits, scopes }) => splits && scopes !== "whole", {
+    "grant-ignores-the-modulus-of-its-record": ["share", GUARD, "this.records.space.narrow(found?.modulus);", ""],
+    "grant-ignores-the-share-in-space": ["share", SPACE, "found[1]?.share, found[0]?.share)", "undefined)"],
+    "mark-copied-before-its-swap": [
+      "share",
+      "admin/split/copy.js",
+      "update(key, narrow, listed))",
+      "update(key, narrow, listed), listed)",
+    ],
+  }),
+  ...among(({ splits, scopes, keys, begins }) => splits && scopes !== "whole" && keys > 2 && begins !== "any time", {
+    "records-listed-before-narrowing": [
+      "share",
+      "admin/split.js",
+      "const plan = await survey(",
+      `const [pages, early] = [source.pages.bind(source), []];
+      for await (const page of pages("", fieldsOf)) early.push(page);
+      source.pages = (prefix, parse) => (prefix === "" ? early : pages(prefix, parse));
+      const plan = await survey(`,
+    ],
+  }),
+  ...among(
+    ({ splits, scopes, kind, begins }) =>
+      splits && scopes !== "whole" && begins === "in a race" && kind !== "snowflake" && kind !== "code",
+    {
+      "first-grant-keeps-an-old-share": ["share", SOURCE, "!this.#isConfirmed && !guard.isStill(share)", "false"],
+    },
+  ),
+  ...among(({ splits, kind, begins }) => splits && begins === "in a race" && kind === "snowflake", {
+    "first-window-keeps-an-old-share": ["share", CLAIM, "isSafe && this.#guard.isStill(share)", "isSafe"],
+  }),
+  ...among(({ scopes, begins }) => scopes === "whole" && begins === "any time", {
+    "tenant-is-open-in-every-site": ["duplicate", "admin/split/copy.js", "this.hasSealedScopes = true;", ""],
   }),
   ...among(({ operation }) => operation === "replace", {
     "replace-looks-only-before-its-seal": [

@@ -1,10 +1,8 @@
 // What an operator does while processes run and faults strike. Each operation has:
 //   play(run)     during the storm
 //   finish(run)   once the faults have stopped, and no write of a killed operator can still arrive
-
-const MAX_KILLS = 3;
-/** An operation on a few records makes about so many requests. */
-const MAX_REQUESTS = 60;
+import { persist } from "./operator.js";
+import { TENANT_OPERATIONS } from "./tenants.js";
 
 export const OPERATIONS = {
   retire: {
@@ -21,6 +19,8 @@ export const OPERATIONS = {
   replace: { play: replace, finish: replace },
 
   move: { play: move, finish: move },
+
+  ...TENANT_OPERATIONS,
 };
 
 /** Processes that lack the witness are stopped first. Either store may be rewound from then on. */
@@ -91,34 +91,7 @@ async function replace(run) {
 
 async function move(run) {
   const job = (operator) =>
-    run.core.move(operator.registry.records, operator.registryOn(run.target).records, { apply: true });
+    run.core.move(operator.registry.records, operator.registryOn(run.stores.target).records, { apply: true });
   await persist(run, { operation: "move" }, job, { mayLinger: true });
   run.hasMoved = true;
-}
-
-/**
- * Runs a job until it succeeds or is refused, each time in a new process. Some are killed after any number of requests.
- * With `mayLinger`, one that is taken for dead may only have been paused, and wake up beside the next.
- */
-async function persist(run, details, job, { mayLinger = false } = {}) {
-  const { world } = run;
-  const { random } = world;
-  for (let kills = 0; ; ) {
-    const operator = run.createOperator();
-    const isDoomed = run.isStormy && kills < MAX_KILLS && random.chance(0.5);
-    const doom = new Promise((resolve) => {
-      if (isDoomed) operator.machine.afterRequests(random.upTo(MAX_REQUESTS), resolve);
-    });
-    const answer = await Promise.race([operator.operate(details, job), doom]);
-    if (!answer && mayLinger && random.chance(0.3)) {
-      world.record("fault", operator.name, { fault: "lingering operator" });
-      operator.machine.pause(random.upTo(1500));
-    } else {
-      if (!answer) world.record("fault", operator.name, { fault: "killed operator" });
-      operator.crash();
-    }
-    if (answer && !answer.error?.retryable) return;
-    if (!answer) kills++;
-    await world.sleep(random.upTo(300));
-  }
 }

@@ -14,6 +14,7 @@ export function tally(counts, { scenario, history }) {
   if (scenario.options.scoped) add(`runs: scoped ${scenario.kind}`);
   if (scenario.witness) add(`runs: witness ${scenario.witness}`);
   if (scenario.operation) add(`runs: ${scenario.operation}`);
+  if (scenario.scopes) add(`runs: scopes ${scenario.scopes}`);
   if (scenario.isServerless) add("runs: serverless");
   if (scenario.hasCrowd) add("runs: crowd");
   if (scenario.keys > scenario.places) add("runs: more keys than places");
@@ -83,9 +84,10 @@ function showIds(ids) {
   return ids.length > MAX_SHOWN_IDS ? `${ids[0]} ... ${ids.at(-1)} (${ids.length})` : ids.join(" ");
 }
 
-function showRecord({ revision, ceiling, next, floor, seal, generation, identity, doubt, recoveredAtMs }) {
+function showRecord({ revision, ceiling, next, floor, seal, generation, identity, doubt, modulus, share, hop }) {
   if (revision === undefined) return "none";
-  return show({ revision, ceiling, next, floor, seal: seal?.cause, generation, identity, doubt, recoveredAtMs });
+  const site = { modulus: modulus ?? share?.modulus, residue: share?.residue, hop };
+  return show({ revision, ceiling, next, floor, seal: seal?.cause, generation, identity, doubt, ...site });
 }
 
 function show(value) {

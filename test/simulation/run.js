@@ -48,6 +48,8 @@ class Run {
   hasWitness = false;
   isWitnessed = false;
   hasMoved = false;
+  /** The scopes that had been served when the first split began. */
+  oldTenants;
   /** What the operator does about a doubt. */
   remedy = accept;
   #all = [];
@@ -61,7 +63,9 @@ class Run {
     this.scenario = scenario;
     this.store = new SimulatedStore(world, scenario);
     if (scenario.witness) this.witness = new SimulatedStore(world, scenario, "witness");
-    if (scenario.operation === "move") this.target = new SimulatedStore(world, scenario, "target");
+    const others = scenario.splits?.flat() ?? (scenario.operation?.startsWith("move") ? ["target"] : []);
+    this.stores = { store: this.store };
+    for (const name of others) this.stores[name] ??= new SimulatedStore(world, scenario, name);
     this.counters = Array.from({ length: scenario.counters }, (_, at) => new SimulatedCounter(world, scenario, at));
     this.workload = workloadOf(scenario, world.random);
     this.isAlone = scenario.rewind === "survivor";
@@ -105,6 +109,10 @@ class Run {
     this.world.after(this.world.random.upTo(300), () => era === this.#era && this.#start().work());
   }
 
+  startOn(store) {
+    this.#start(store).work();
+  }
+
   /** Calls off the successors that are about to start. */
   holdStarts() {
     this.#era++;
@@ -140,9 +148,9 @@ class Run {
     return application;
   }
 
-  #start() {
+  #start(store) {
     const variant = this.world.random.between(0, this.scenario.variants - 1);
-    const application = this.#create(variant, this.#storeFor(this.workload.nameOf(variant)));
+    const application = this.#create(variant, store ?? this.#storeFor(this.workload.nameOf(variant)));
     application.declare();
     this.running.push(application);
     return application;
@@ -150,8 +158,12 @@ class Run {
 
   /** One that starts on the target too early would make the name there. In the storm, some still have the old address. */
   #storeFor(name) {
-    const mayMove = this.hasMoved || this.target?.has(`def/${name}`);
-    return mayMove && !(this.isStormy && this.world.random.chance(0.4)) ? this.target : this.store;
+    const [{ operation }, { random }, { store, target }] = [this.scenario, this.world, this.stores];
+    if (operation === "move scope") return random.pick([store, target]);
+    if (operation === "split")
+      return random.pick(Object.values(this.stores).filter((each) => each === store || each.has("space")));
+    const mayMove = this.hasMoved || target?.has(`def/${name}`);
+    return mayMove && !(this.isStormy && random.chance(0.4)) ? target : store;
   }
 
   #fill(count) {
@@ -216,7 +228,7 @@ class Run {
     const { world, scenario } = this;
     world.record("phase", "world", { phase: "recovery" });
     this.holdStarts();
-    for (const application of this.#leave(({ store }) => this.target && store !== this.target))
+    for (const application of this.#leave(({ store }) => scenario.operation === "move" && store === this.store))
       this.#close(application);
     this.store.clock.setRight();
     const staying = this.isAlone ? 1 : (scenario.calmProcesses ?? scenario.processes) - world.random.between(0, 1);

@@ -45,7 +45,22 @@ const BEGINNINGS = {
   retire: ["in a race", "in a race", "any time"],
   replace: ["first", "first", "in a race"],
   move: ["first", "in a race", "any time"],
+  "retire scope": ["in a race", "any time"],
+  "move scope": ["in a race", "any time"],
+  split: ["first", "in a race", "in a race", "any time"],
 };
+/** Each split has its source, and then its targets. */
+const SPLITS = [
+  [["store", "target", "third"]],
+  [
+    ["store", "target"],
+    ["store", "third"],
+  ],
+  [
+    ["store", "target"],
+    ["target", "third"],
+  ],
+];
 const KIND_BY_TURN = [
   "snowflake",
   "sequence",
@@ -99,16 +114,36 @@ export function scenarioOf(seed) {
   return { scenario, random };
 }
 
-/** operations.js has what is done. A move refuses a store with a witness. */
-function operator(random, { faults, counters }) {
+/** operations.js has what is done. A move or a split refuses a store with a witness. */
+function operator(random, scenario) {
+  let { faults, counters, options } = scenario;
   // A counter is not witnessed, and does not move.
   if (counters) return random.chance(0.4) && { operation: "retire", begins: "any time" };
-  const operation = random.chance(0.3) ? random.pick(["retire", "retire", "replace", "move", "move"]) : undefined;
+  const operations =
+    options.scoped && random.chance(0.5)
+      ? ["retire scope", "move scope"]
+      : ["retire", "retire", "replace", "move", "move", "split", "split", "split"];
+  const operation = random.chance(options.scoped ? 0.7 : 0.4) ? random.pick(operations) : undefined;
+  const begins = operation && random.pick(BEGINNINGS[operation]);
+  if (operation === "split") return { operation, begins, ...sites(random, scenario) };
   const witness =
-    operation !== "move" && random.chance(0.3) ? random.pick(["first", "first", "added later"]) : undefined;
+    !operation?.startsWith("move") && random.chance(0.3) ? random.pick(["first", "first", "added later"]) : undefined;
   // Rewinds are what a witness is for, so they strike more often than other faults.
   if (witness) faults = [...faults, ...random.some(["outage of either"]), ...Array(4).fill("rewind of either")];
-  return { operation, witness, faults, begins: operation && random.pick(BEGINNINGS[operation]) };
+  return { operation, witness, faults, begins, ...(operation?.endsWith("scope") && { keys: 2 }) };
+}
+
+/** Every site needs workers and values of its own. */
+function sites(random, { kind, options, faults, processes }) {
+  const splits = random.pick(SPLITS);
+  if (kind === "snowflake") {
+    const layout = `${options.layout.replace(/,worker:\d/, "")},worker:3`;
+    return { splits, options: { ...options, layout, workers: [0, 7] }, calmProcesses: Math.min(processes, 2) };
+  }
+  const scopes = options.scoped && random.pick(["whole", "divided"]);
+  // A raise makes a record for any tenant, which a split then keeps with the source.
+  if (scopes === "whole") faults = faults.filter((fault) => fault !== "raise");
+  return { splits, scopes, faults, options: options.step > 1n ? { ...options, max: 2n ** 63n - 1n } : options };
 }
 
 /** Whether the engine can tell a change, and which changes the user has accepted beforehand. */

@@ -73,8 +73,10 @@ function sequence({ options, counters, isSyncOnly, keys }, random) {
     pinnedOf: (variant) => ({ ...options, start: options.start + BigInt(variant) }),
     ownOf: ({ counter }) => ({ as: random.pick(["string", "bigint"]), ...(counter && { counter }) }),
     wrong: { step: 3n },
-    callsOf(numbers, { registry, variant }) {
-      if (options.scoped) return keyedCalls(random, keys, (key) => ({ scope: scopeOf(key) }), numbers);
+    callsOf(numbers, application) {
+      const { registry, variant } = application;
+      if (options.scoped)
+        return keyedCalls(random, keys, (key) => ({ scope: application.scopeFor(scopeOf(key)) }), numbers);
       const state = registry.issuers.get(nameOf(variant)).count;
       const { next, take, nextSync, ready } = commonCalls(numbers);
       const prefetch = waitingCall("prefetch", (count, given) => numbers.prefetch(count, given));
@@ -114,10 +116,10 @@ function serial({ options, keys }, random) {
     nameOf: () => "orders",
     pinnedOf: () => options,
     wrong: { order: options.order === "strict" ? "blocks" : "strict" },
-    callsOf(orders) {
+    callsOf(orders, application) {
       const particularsOf = (brand) => ({
         parts: { brand: random.chance(0.5) ? brand : brand.toLowerCase() },
-        scope: options.scoped && random.pick(SCOPES.slice(0, 4)),
+        scope: options.scoped && application.scopeFor(random.pick(SCOPES.slice(0, 4))),
       });
       return keyedCalls(random, keys, particularsOf, orders);
     },

@@ -7,6 +7,8 @@ export class World {
   now = 0;
   /** What the checker judges and the trace shows. An entry's place in it is its order in real time. */
   history = [];
+  /** How many events have run. */
+  events = 0;
   /** By time, the latest first. */
   #events = [];
 
@@ -44,7 +46,7 @@ export class World {
 
   /** Runs until no event is left. Every promise callback that one event sets off runs before the next event. */
   async run() {
-    for (let count = 0; count < MAX_EVENTS; count++) {
+    for (; this.events < MAX_EVENTS; this.events++) {
       // A tick that is queued from a microtask runs only when no microtask is left.
       await undefined;
       await new Promise(process.nextTick);

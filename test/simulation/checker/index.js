@@ -6,8 +6,9 @@ import { LIVENESS_RULES } from "./liveness.js";
 import { readerOf } from "./readers.js";
 import { SAFETY_RULES } from "./safety.js";
 import { SEAL_RULES } from "./seals.js";
+import { SHARE_RULES } from "./shares.js";
 
-const RULES = { ...SAFETY_RULES, ...SEAL_RULES, ...DOUBT_RULES, ...LIVENESS_RULES, ...DEADLINE_RULES };
+const RULES = { ...SAFETY_RULES, ...SEAL_RULES, ...SHARE_RULES, ...DOUBT_RULES, ...LIVENESS_RULES, ...DEADLINE_RULES };
 
 /** The first breach of each rule, as `{ rule, problem }`. */
 export function check(scenario, history) {
@@ -37,6 +38,7 @@ function callsOf(history, reader) {
       const start = starts.get(process);
       // Spreading the entry would be several times slower.
       const call = { process, at, order, operation, count, key, scope, wallMs, mayAbort, label, start, readings: [] };
+      call.request = entry.request;
       call.isForIds = !["raise", "create", "backfill", "window"].includes(operation) && !entry.isOperator;
       calls.set(order, call.isForIds && !entry.isWrong ? call : Object.assign(call, entry));
     }

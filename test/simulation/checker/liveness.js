@@ -15,7 +15,11 @@ const ALWAYS_FAIR = {
     call.isWrong || facts.scenario.operation === "replace" || wasOvertaken(call, facts),
   UNKNOWN_GENERATOR: (call) => ["raise", "retire", "unretire"].includes(call.operation),
   // A floor may lie beyond the last value, and a backfill's times below a floor or in the future.
-  INVALID_OPTION: (call) => call.operation === "raise" || call.operation === "backfill",
+  // A site has no consecutive numbers.
+  INVALID_OPTION: (call, facts) =>
+    ["raise", "backfill"].includes(call.operation) ||
+    (call.operation === "takeRun" && facts.scenario.operation === "split") ||
+    (call.operation === "split" && wasOvertaken(call, facts)),
 };
 
 const FAIR_UNDER_FAULTS = {
@@ -45,9 +49,11 @@ export const LIVENESS_RULES = {
   hang({ calls, history }) {
     const crashed = new Set(history.filter(({ type }) => type === "crash").map(({ process }) => process));
     const cancelled = new Set(
-      history.filter(({ forMs }) => forMs === Number.POSITIVE_INFINITY).map(({ call }) => call),
+      history.filter(({ forMs }) => forMs === Number.POSITIVE_INFINITY).flatMap(({ request }) => request ?? []),
     );
-    const hung = calls.find(({ answer, process, order }) => !answer && !crashed.has(process) && !cancelled.has(order));
+    const hung = calls.find(
+      ({ answer, process, request }) => !answer && !crashed.has(process) && !cancelled.has(request),
+    );
     if (hung) return `${hung.label} never settled`;
     return !phaseOf(history, "end") && "the run did not reach its end";
   },
@@ -90,10 +96,10 @@ export const LIVENESS_RULES = {
   defect: ({ history }) => history.find(({ type }) => type === "defect")?.problem,
 };
 
-/** Of two moves at once, the slower finds the names open in the target. */
+/** Of two moves or splits at once, the slower finds the target in use. */
 function wasOvertaken({ operation, order }, { history }) {
   const hasRival = history.some(({ fault }) => fault === "lingering operator");
-  return operation === "move" && hasRival && order < phaseOf(history, "recovery").order;
+  return ["move", "split"].includes(operation) && hasRival && order < phaseOf(history, "recovery").order;
 }
 
 function hasRunOut(call, { history, reader }) {

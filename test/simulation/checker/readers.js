@@ -2,7 +2,7 @@ import { FF1 } from "@noble/ciphers/ff1";
 
 // What the IDs of each kind of generator mean. A reader has:
 //   read(id, call)    { id, identity: what must be unique, value: what must rise, level: what floors and records count,
-//                       flaw: why it is not a value of this generator }
+//                       place: what a share divides, flaw: why it is not a value of this generator }
 //   scopeOf(call)     the calls among which values are compared
 //   isStrict          whether they rise across processes too
 //   risesInProcess    whether they rise within one
@@ -50,7 +50,15 @@ function snowflake({ options: { layout, epoch, tickMs, workers, perCall }, start
         (operation === "backfill" &&
           (fields.time < tickOf(Number(key)) || fields.time > tickOf(Number(key) + 1300)) &&
           "has another time");
-      return { id, identity: value, value, level: fields.time, key: `worker/ids/${workerBits}`, flaw };
+      return {
+        id,
+        identity: value,
+        value,
+        level: fields.time,
+        place: fields.worker,
+        key: `worker/ids/${workerBits}`,
+        flaw,
+      };
     },
     scopeOf: () => "ids",
     risesInProcess: true,
@@ -64,14 +72,15 @@ function snowflake({ options: { layout, epoch, tickMs, workers, perCall }, start
   };
 }
 
-function sequence({ options: { start, step, max, order, scoped }, counters }) {
+function sequence({ options: { start, step, max, order, scoped }, counters, splits }) {
   const keyOf = ({ start, scope }) => `sequence/${start.name}${scope === undefined ? "" : `/${encodeScope(scope)}`}`;
   return {
     read(id, call) {
       const value = BigInt(id);
       const offset = value - start - BigInt(call.start.variant);
       const flaw = (offset < 0n || offset % step !== 0n || value > max) && "is not within start, step and max";
-      return { id, identity: scoped ? `${call.scope}:${value}` : value, value, level: value, key: keyOf(call), flaw };
+      const identity = scoped ? `${call.scope}:${value}` : value;
+      return { id, identity, value, level: value, place: value / step, key: keyOf(call), flaw };
     },
     scopeOf: keyOf,
     recordOf: (call) => call.key && keyOf(call),
@@ -80,11 +89,12 @@ function sequence({ options: { start, step, max, order, scoped }, counters }) {
     isUnordered: counters > 1,
     leastAfter: (floor) => floor,
     reserves: counters ? ({ blocks }, { value }) => blocks?.some((block) => isIn(block, value)) : holds,
-    hasRunOut: (entry, call) => (counters ? entry.next > max : isPast(entry, keyOf(call), max)),
+    hasRunOut: (entry, call) =>
+      counters ? entry.next > max : isPast(entry, keyOf(call), max - BigInt(othersOf(splits))),
   };
 }
 
-function serial({ options: { pattern, timeZone, order } }) {
+function serial({ options: { pattern, timeZone, order }, splits }) {
   const width = Number(/seq:(\d)/.exec(pattern)[1]);
   const length = width + Number(pattern.endsWith("{check}"));
   const prefixOf = (call) => {
@@ -104,6 +114,7 @@ function serial({ options: { pattern, timeZone, order } }) {
         identity: `${call.scope}:${id}`,
         value,
         level: value,
+        place: value,
         key: recordOf(call),
         flaw: !isRight && `is not ${prefix} and ${length} digits`,
       };
@@ -113,7 +124,7 @@ function serial({ options: { pattern, timeZone, order } }) {
     isRaisedBy: ({ floor, scope }, call) => scope === call.scope && floor.startsWith(prefixOf(call)),
     leastAfter: (id) => countOf(id) + 1,
     isStrict: order === "strict",
-    hasRunOut: (entry, call) => isPast(entry, recordOf(call), 10 ** width - 1),
+    hasRunOut: (entry, call) => isPast(entry, recordOf(call), 10 ** width - 1 - othersOf(splits)),
   };
 }
 
@@ -126,7 +137,7 @@ function versions({ options: { sections } }) {
     read(id, call) {
       const value = BigInt(id);
       const flaw = value < 1n && "is below 1";
-      return { id, identity: `${call.key} ${id}`, value, level: value, key: recordOf(call), flaw };
+      return { id, identity: `${call.key} ${id}`, value, level: value, place: value, key: recordOf(call), flaw };
     },
     scopeOf: ({ key }) => key,
     recordOf,
@@ -140,6 +151,7 @@ function versions({ options: { sections } }) {
 /** A code is read back to its position, with the key that was last written to the store of its process. */
 function code({ options: { alphabet, length } }, history) {
   const pins = history.filter(({ type, key }) => type === "write" && key === "def/bookings");
+  const numberOf = (digits) => digits.reduce((sum, digit) => sum * alphabet.length + digit, 0);
   const ciphers = new Map();
   const cipherOf = ({ answer, start }) => {
     const { key } = pins.findLast(({ order, store }) => order < answer.order && store === start.store).to.definition;
@@ -150,16 +162,24 @@ function code({ options: { alphabet, length } }, history) {
     read(id, call) {
       const digits = [...id].map((character) => alphabet.indexOf(character));
       if (digits.length !== length || digits.includes(-1)) return { id, identity: id, flaw: "is not such a code" };
-      const level = cipherOf(call)
-        .decrypt(digits)
-        .reduce((position, digit) => position * alphabet.length + digit, 0);
-      return { id, identity: id, level, key: "code/bookings" };
+      return {
+        id,
+        identity: id,
+        level: numberOf(cipherOf(call).decrypt(digits)),
+        place: numberOf(digits),
+        key: "code/bookings",
+      };
     },
     scopeOf: () => "bookings",
     isUnordered: true,
     leastAfter: (floor) => floor,
     hasRunOut: (entry) => isPast(entry, "code/bookings", alphabet.length ** length - 1),
   };
+}
+
+/** So many of the last values may be other sites'. */
+function othersOf(splits) {
+  return splits ? 3 : 0;
 }
 
 function encodeScope(scope) {

@@ -81,12 +81,15 @@ export const SAFETY_RULES = {
     return reader.risesInProcess && findFall(calls, (call) => call.process + reader.scopeOf(call));
   },
 
-  "strict order": ({ calls, reader }) => reader.isStrict && findFall(calls, reader.scopeOf),
+  /** Across sites the numbers do not rise. */
+  "strict order": ({ calls, reader, scenario }) =>
+    reader.isStrict && findFall(calls, (call) => reader.scopeOf(call) + (scenario.splits ? call.start.store : "")),
 
   /** What was reserved before a raise may still be issued, so only later reservations are held to it. */
-  raise({ calls, history, reader }) {
+  raise({ calls: all, history, reader, scenario }) {
     const rewind = history.find(({ fault }) => fault === "rewind");
-    for (const raise of calls.filter(({ operation, answer }) => operation === "raise" && answer && !answer.error)) {
+    for (const raise of all.filter(({ operation, answer }) => operation === "raise" && answer && !answer.error)) {
+      const calls = all.filter(({ start }) => scenario.operation === "move" || start.store === raise.start.store);
       const lostAt = rewind?.order > raise.order ? rewind.order : Number.POSITIVE_INFINITY;
       for (const call of calls) {
         const reservedAfter = reader.isStrict ? call.order : call.start.order;
