@@ -50,7 +50,7 @@ describeUnless(toolMissing("sqlite3"), "SQLite", () => {
     await sleep(20);
     copyFileSync(file, copy);
     expect(await identityOf(`sqlite:${copy}`)).not.toBe(identity);
-    const [steps] = /^rm .*\ncp .*/m.exec(readFileSync("docs/reference/sqlite.md", "utf8"));
+    const [steps] = /^rm .*\ncp .*/m.exec(readFileSync("docs/reference/engines.md", "utf8"));
     execFileSync("sh", ["-ec", steps.replaceAll("/var/lib/shop", folder).replace("/backups/ids.db", copy)]);
     expect(await identityOf(`sqlite:${file}`)).not.toBe(identity);
   });

@@ -166,7 +166,7 @@ test("the manual's backup command makes a whole copy while processes issue", asy
   skip(Boolean(missing), missing);
   const [path, backup] = [newPath(), newPath()];
   const [command] = /^sqlite3 .*/m.exec(
-    readFileSync(new URL("../../docs/reference/sqlite.md", import.meta.url), "utf8"),
+    readFileSync(new URL("../../docs/reference/engines.md", import.meta.url), "utf8"),
   );
   const race = await startRace({ url: `sqlite:${path}`, name: "b", kinds: ["strict"], processes: 2, onTestFinished });
   const issued = race.racers.flatMap(({ calls }) => calls.flatMap(({ ids }) => ids.map(Number)));
