@@ -67,7 +67,12 @@ class Refill(ABC, Generic[Grant]):
         if self._is_fetching or now < self._rest_until:
             return
         is_known_down = self._failure is not None and now < self._rest_until + self._servers.timeout
-        threading.Thread(target=self._fetch, name=f"hapax {self._name}", daemon=True).start()
+        try:
+            threading.Thread(target=self._fetch, name=f"hapax {self._name}", daemon=True).start()
+        except RuntimeError as error:
+            # As in an `atexit` function, where what is in hand is still good.
+            self._fail(HapaxError("CLOSED", f"No thread could be started to ask for IDs: {error}."))
+            return
         self._is_fetching = True
         self._grace_until = now if is_known_down else now + GRACE
 
@@ -75,17 +80,19 @@ class Refill(ABC, Generic[Grant]):
         try:
             grant = self._request()
         except Exception as error:
-            failure = error if isinstance(error, HapaxError) else HapaxError("INVALID_OPTION", repr(error))
             with self.lock:
-                self._failure = failure
-                self._failures += 1
-                self._rest_until = monotonic() + (backoff(self._failures) if failure.retryable else 1.0)
-                self._end_fetch()
+                self._fail(error if isinstance(error, HapaxError) else HapaxError("INVALID_OPTION", repr(error)))
         else:
             with self.lock:
                 self._failure, self._failures, self._granted_at = None, 0, monotonic()
                 self._accept(grant, self._granted_at)
                 self._end_fetch()
+
+    def _fail(self, failure: HapaxError) -> None:
+        self._failure = failure
+        self._failures += 1
+        self._rest_until = monotonic() + (backoff(self._failures) if failure.retryable else 1.0)
+        self._end_fetch()
 
     def _end_fetch(self) -> None:
         self._is_fetching = False
