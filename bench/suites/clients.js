@@ -38,7 +38,9 @@ export default async function (bench) {
       continue;
     }
     await rate("snowflake", WARM_UP_MS);
-    const figure = await rate("snowflake", 8 * sliceMs);
+    let figure = await rate("snowflake", 8 * sliceMs);
+    // After a slow start, it was still borrowing.
+    if (figure > CAP * 1.02) figure = await rate("snowflake", 8 * sliceMs);
     const work = `${language}, snowflakes sustained`;
     bench.report({ work, figure, peer: "the layout's cap", peerFigure: CAP, target: 0.9 });
     await compare("sequence", "a bare atomic counter", 0.25);
