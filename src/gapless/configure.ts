@@ -140,7 +140,7 @@ function erasOf(before: Rules, after: Rules, today: Call): Era[] | undefined {
   return [...earlier, { ...era, from, carried: [period, running.place.period] }];
 }
 
-/** Undefined if the count is there already, or has been, so that a call is safe to repeat. */
+/** Undefined if the count is there already, or was once moved there, so that a call is safe to repeat. */
 async function moveOf(
   series: Series,
   scope: LockedScope,
@@ -152,13 +152,13 @@ async function moveOf(
   const next = readNext(given, rules);
   const { first, last } = scope.countAt(place) ?? {};
   const change = plain<Omit<Change, "at" | "kind">>({ period: place.period, parts: place.parts, next, reason });
-  if (next === first) return undefined;
-  if (last === undefined) return { kind: "next", ...change, count: { ...place, first: next, last } };
+  if (last === undefined)
+    return next === first ? undefined : { kind: "next", ...change, count: { ...place, first: next, last } };
   if (next === last + 1) return undefined;
   if (next > last && reason)
     return { kind: "jump", ...change, from: last + 1, count: { ...place, first, last: next - 1 } };
   const isSame = (each: Change): boolean =>
-    each.kind === "jump" && each.next === next && each.period === place.period && each.parts === place.parts;
+    each.next === next && each.period === place.period && each.parts === place.parts;
   if ((await scope.stored.changes()).some(isSame)) return undefined;
   throw cannotMove(series, place, next, last);
 }

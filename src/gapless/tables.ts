@@ -119,9 +119,19 @@ export async function mayHaveState(connection: Connection, ending = ""): Promise
  * one see the new format or fail.
  */
 export async function takeNewFormat(connection: Connection): Promise<void> {
-  const { name, table, insertNew } = connection.dialect;
-  if ((await readFormat(connection)) === FORMAT) return;
+  const { name, row, table, insertNew } = connection.dialect;
+  const format = await readFormat(connection);
+  if (format === FORMAT) return;
   if (name === "postgres") {
+    // A snapshot from before the wait would hide a new count from the change, and no write would conflict with it.
+    const [[level] = []] = await connection.select(`SELECT ${row("current_setting('transaction_isolation')")}`);
+    if (format === 1 && level !== "read committed" && level !== "read uncommitted") {
+      const problem = `A database's first change to a gapless scope cannot be made under ${level?.toUpperCase()}`;
+      throw new HapaxError(
+        "INVALID_OPTION",
+        `${problem}. Commit one under READ COMMITTED. Any level will do after that.`,
+      );
+    }
     await connection.run(`LOCK TABLE ${table("counters")} IN EXCLUSIVE MODE`);
     // One whose snapshot is older then gets a serialization failure, when it pins its series.
     await connection.run(`UPDATE ${table("series")} SET definition = definition`);

@@ -125,6 +125,7 @@ forEachEngine((engine) => {
       [{ fiscalYearStart: "04-01" }, "add {FY}"],
       [{ max: 1 }, "last allowed is 1"],
       [{ pattern: "B{seq:1}", next: 5 }, "give a reason"],
+      [{ pattern: "B{seq:1}", next: 1 }, "only forward"],
       [{ next: 10, reason: "r" }, "from 1 to 9"],
       [{ patern: "x" }, 'Did you mean "pattern"'],
       [{ scope: undefined }, "Say whose number"],

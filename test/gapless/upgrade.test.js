@@ -99,6 +99,25 @@ forEachEngine((engine) => {
     );
   });
 
+  if (dialect === "postgres") {
+    test.each(["REPEATABLE READ", "SERIALIZABLE"])("%s: the first retirement misses no new count", async (level) => {
+      const { transaction, tx, begin, run, url } = await inFormat1();
+      await installGapless(tx);
+      const [series, rival] = [gapless("a", { pattern: "{yy}{seq:1}", timeZone: "UTC" }), await sessionOn(url)];
+      const issue = (time) => rival.transaction((other) => series.issue(other, { scope: "a", time }));
+      const retire = () => series.retireScope(tx, { scope: "a" });
+      await issue("2019-01-01");
+      await begin(level);
+      await run("SELECT 1");
+      await issue("2020-01-01");
+      await refused(retire(), "INVALID_OPTION", "READ COMMITTED");
+      await run("COMMIT");
+      await transaction(retire);
+      await transaction(retire, level);
+      await refused(issue("2020-01-01"), "SEALED");
+    });
+  }
+
   test("a role that may create nothing goes on with tables of format 1", async () => {
     const [{ run, url }, role] = [await inFormat1(), newName()];
     const tables = ["format", "series", "counters", "numbers"];

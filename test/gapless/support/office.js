@@ -9,6 +9,8 @@ const [url, level] = process.argv.slice(2);
 const series = gapless("invoices", { pattern: "{yyyy}-{seq:1+}", timeZone: "UTC" });
 const { retrying, tx, close } = await connect(url);
 process.stdin.resume();
+// A database's first change needs the default level.
+await retrying(() => series.retireScope(tx, { scope: "shop0", undo: true }));
 
 for (let round = 1; !process.stdin.readableEnded; round++) {
   const scope = `shop${round % 2}`;
