@@ -38,7 +38,7 @@ test("a name or a value that is refused is shown, whatever it looks like", async
   expect((await hapax(["new", "orders2026Frankfurt"], { env })).stderr).toContain('"orders2026Frankfurt"');
   await hapax(["create", "snowflake", "app"], { env });
   expect((await hapax(["raise", "app", "--to", "20280101"], { env })).stderr).toContain(
-    'The floor is "1970-01-01T05:38:00.101Z"',
+    'The floor is "20280101": it means 1970-01-01T05:38:00.101Z',
   );
 });
 

@@ -186,7 +186,7 @@ export function exhausted(name: string, max?: bigint, scope?: string): HapaxErro
 function howToRaise(name: string, max?: bigint): string {
   const higher = max !== undefined && max < MAX_VALUE / 10n ? max * 10n + 9n : "N";
   const command = `hapax create sequence ${name} --max ${higher}`;
-  return `Raise max where your code or config declares it, or else run \`${command}\`.`;
+  return `If its column holds more, raise max where your code or config declares it, or else run \`${command}\`.`;
 }
 
 /** What to tell of a sequence with under a tenth of its values left. */

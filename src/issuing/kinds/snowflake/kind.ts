@@ -85,7 +85,7 @@ export const snowflake: Kind<SnowflakeDefinition> = {
       above === undefined
         ? toUnixMs("The floor", to as TimeInput)
         : decodeSnowflake(layoutOf(definition), above).unixMs;
-    const floor = isoTime(await records.run(() => raiseFloor(records, name, floorMs)));
+    const floor = isoTime(await records.run(() => raiseFloor(records, name, floorMs, above ?? to)));
     return {
       floor,
       message: `A process that starts using ${name} from now on gives only IDs with a time after ${floor}.`,
@@ -94,19 +94,24 @@ export const snowflake: Kind<SnowflakeDefinition> = {
 };
 
 /** Gives the time of the stored floor, or undefined after a lost race. */
-async function raiseFloor(records: Records, name: string, floorMs: number): Promise<number | undefined> {
+async function raiseFloor(
+  records: Records,
+  name: string,
+  floorMs: number,
+  given: unknown,
+): Promise<number | undefined> {
   const found = await new DefinitionCache(name, snowflakeRules, records, "built-in").load();
   const layout = layoutOf(found.data.definition);
-  const refuse = (fix: string): Error => invalidOption("The floor", isoTime(floorMs), fix);
+  const refuse = (fix: string): Error => invalidOption("The floor", given, `it means ${isoTime(floorMs)}, ${fix}`);
   if (floorMs > (await readClock(records)).nowMs + MAX_FLOOR_LEAD_MS) {
     throw refuse(
-      "that is over a day ahead, and every process would keep its worker number until then. Give an earlier time.",
+      "which is over a day ahead, and every process would keep its worker number until then. Give an earlier time.",
     );
   }
   const tick = tickAt(layout, floorMs);
   if (tick < 0 || tick >= layout.maxTick) {
     const span = `from ${isoTime(layout.epochMs)} to ${isoTime(timeOfTick(layout, layout.maxTick - 1))}`;
-    throw refuse(`give a time that the layout holds, ${span}.`);
+    throw refuse(`which the layout does not hold. Give a time ${span}.`);
   }
   const floor = Math.max(tick, Number(found.data.floor ?? -1));
   const raised = await records.swap(keys.definition(name), found, { ...found.data, floor: BigInt(floor) });
