@@ -69,7 +69,7 @@ export function Needs({ address: { values, go, arrivals } }: { address: Address 
 function describeShortfall(wishes: Wishes): string {
   const { bitsNeeded, most } = shortfallOf(wishes, Date.now());
   const ways = NEEDS.flatMap(({ name, label }) => (most[name] ? `“${label}” to ${grouped(most[name])}` : []));
-  const lower = ways.length > 0 ? `Lower ${ways.join(", or ")}.` : "Lower more than one of them.";
+  const lower = ways.length > 0 ? `Lower ${ways.join(" or ")}.` : "Lower more than one of them.";
   const other =
     bitsNeeded <= 63 ? "They all fit a bigint column." : "Or use a sequence or UUIDv7, which have no workers.";
   return `These needs take ${bitsNeeded} bits, and do not fit in ${wishes.bits}. ${lower} ${other}`;
