@@ -9,7 +9,7 @@ import { show, suggest } from "../text.js";
 import { nameBatches } from "./names.js";
 import { MAX_RIVALS_SHOWN, meetingOf, readSnowflakes, type Snowflake } from "./overlap.js";
 import { comparePeers } from "./peers.js";
-import { describeSafety, noteSafety, type StoreSafety } from "./safety.js";
+import { describeSafety, noteSafety, type StoreSafety, sharedServerOf } from "./safety.js";
 import type { OnProgress } from "./seal.js";
 import { type StoreStatus, scopesOf, storeStatus } from "./status.js";
 import { mapInPages, Surveyor } from "./surveyor.js";
@@ -149,21 +149,8 @@ async function checkWitness(records: Records, { witness: state, witnessAdvice = 
       ? { check: "witness", ok: false, message: gap, fix: "Run `hapax witness sync`." }
       : { check: "witness", ok: state === "in-force", message: witnessAdvice },
   ];
-  const { store, witness } = records;
-  const shared = serversIn(store.location).find((server) => serversIn(witness?.location).includes(server));
-  if (shared === undefined) return checks;
-  const problem = `The witness is on the store's own server, ${shared}`;
-  const message = `${problem}. If that fails over or is restored as a whole, both lose writes, and IDs can repeat.`;
-  const fix = "Use a witness on another server: run `hapax witness remove`, and add the new one.";
-  return [...checks, { check: "witness", ok: false, name: "witness:same-server", message, fix }];
-}
-
-/** The addresses in a location such as `postgres://a:5432,b:5432/shop, table hapax.records`. */
-function serversIn(location = ""): string[] {
-  const [, addresses] = /^[\w+]+:\/\/(.+?)(?:\/[^/]*)?, /.exec(location) ?? [];
-  return (
-    addresses?.split(",").map((each) => each.toLowerCase().replace(/^(127\.0\.0\.1|\[::1\]):/, "localhost:")) ?? []
-  );
+  const shared = sharedServerOf(records);
+  return shared ? [...checks, { check: "witness", ok: false, ...shared }] : checks;
 }
 
 async function checkSites(records: Records, share: Share | undefined, peers: readonly Records[]): Promise<Check[]> {

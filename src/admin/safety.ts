@@ -2,6 +2,7 @@
 import type { Records } from "../records/records.js";
 import { STORE_CHANGED } from "../records/safety.js";
 import type { SpaceView } from "../records/space.js";
+import type { Finding } from "../records/store.js";
 
 export interface StoreSafety {
   /** It has been restored from a backup, failed over or cloned, and not yet recovered or synced. */
@@ -45,4 +46,21 @@ export function describeSafety({ own, doubt, witness: verdict }: SpaceView): Sto
 export async function noteSafety({ space }: Records): Promise<SpaceView> {
   const isUsed = space.view ?? (await space.read())[0];
   return isUsed ? space.look().catch(() => space.inspect()) : space.inspect();
+}
+
+export function sharedServerOf({ store, witness }: Records): Required<Finding> | undefined {
+  const shared = serversIn(store.location).find((server) => serversIn(witness?.location).includes(server));
+  if (shared === undefined) return undefined;
+  const problem = `The witness is on the store's own server, ${shared}`;
+  const message = `${problem}. If that fails over or is restored as a whole, both lose writes, and IDs can repeat.`;
+  const fix = "Use a witness on another server: run `hapax witness remove`, and add the new one.";
+  return { name: "witness:same-server", setting: "witness", message, fix };
+}
+
+/** The addresses in a location such as `postgres://a:5432,b:5432/shop, table hapax.records`. */
+function serversIn(location = ""): string[] {
+  const [, addresses] = /^[\w+]+:\/\/(.+?)(?:\/[^/]*)?, /.exec(location) ?? [];
+  return (
+    addresses?.split(",").map((each) => each.toLowerCase().replace(/^(127\.0\.0\.1|\[::1\]):/, "localhost:")) ?? []
+  );
 }

@@ -49,7 +49,7 @@ export function textsOf(definition: AnyDefinition): Record<string, string> {
 function helpFor(part: string): string {
   const meant = NOT_PARTS.find((token) => token.toLowerCase() === part.toLowerCase());
   const help =
-    "its values, such as AB, CD; or how many letters and digits it has, such as 4. For the one value 4, put a comma after it";
+    "its values, such as AB, CD, to which more may be added later; or its width, such as 4. For the one value 4, add a comma";
   return meant ? `if you meant {${meant}}, correct the pattern. Otherwise give ${help}` : help;
 }
 

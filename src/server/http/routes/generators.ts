@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sharedServerOf } from "../../../admin/safety.js";
 import { isFormatName } from "../../../formats/names.js";
 import { KINDS, type Kind, kindNamed } from "../../../issuing/index.js";
 import { unknownGenerator } from "../../../records/definition-record.js";
@@ -119,12 +120,13 @@ export const listRoute = route({
     const names = [...(isDown ? issuers : found).keys()].filter((name) => grant.covers(name)).sort();
     const generators = names.map((name) => overviewOf(service, name, isDown ? found : found.get(name)));
     const stores = records.clients.map(({ role, isDown }) => ({ role, up: !isDown }));
+    const shared = sharedServerOf(records);
     return json({
       generators,
       stores,
       standing,
       create: grant.isAdmin ? "allowed" : service.access.hasAdminToken ? "needs-admin-token" : "off",
-      findings: records.findings,
+      findings: shared && !records.acknowledged.has(shared.name) ? [...records.findings, shared] : records.findings,
       error: isDown ? describeFault(found) : undefined,
     });
   },
