@@ -51,3 +51,11 @@ export function checkOptionNames(what: string, options: unknown, known: readonly
     throw new HapaxError("INVALID_OPTION", `${what} has no option ${show(name)}.${hint}`);
   }
 }
+
+/** Each may be left out. The text "false" would count as a yes. */
+export function checkTypes(type: "boolean" | "function", options: Record<string, unknown>): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || typeof value === type) continue;
+    throw invalidOption(name, value, type === "boolean" ? "give true or false." : "give a function.");
+  }
+}

@@ -2,12 +2,12 @@
 
 import { HapaxError } from "../errors.js";
 import { isoTime } from "../formats/time.js";
-import { checkOptionNames, toInteger } from "../options.js";
+import { checkOptionNames, checkTypes, toInteger } from "../options.js";
 import type { Records } from "../records/records.js";
 import { type Counters, Places, refusal, rekeyCodes, walkCounters } from "./clone.js";
 import { changeSpace, endDoubt, inspectSpace } from "./doubt.js";
 import type { OnProgress } from "./seal.js";
-import { checkSwitches } from "./switches.js";
+
 import { evenOut } from "./witness.js";
 
 export interface AcceptOptions {
@@ -39,7 +39,7 @@ export const MAX_NEXT_MS = 7 * 86_400_000;
 export async function accept(records: Records, options: AcceptOptions = {}): Promise<AcceptResult> {
   checkOptionNames("accept()", options, ["nextMs", "clone", "repin", "vouch", "onProgress"]);
   const { nextMs, clone, repin, vouch, onProgress } = options;
-  checkSwitches({ clone, vouch });
+  checkTypes("boolean", { clone, vouch });
   if (!clone && (repin || vouch))
     throw refusal(`\`${repin ? "repin" : "vouch"}\` is for a clone, so give \`clone\` too.`);
   if (clone && nextMs !== undefined) throw refusal("A clone cannot be accepted beforehand. Run this on the copy.");

@@ -6,7 +6,7 @@ import {
   kindNamed,
   type Registry,
 } from "../issuing/index.js";
-import { checkOptionNames, invalidOption, toChoice } from "../options.js";
+import { checkOptionNames, checkTypes, toChoice } from "../options.js";
 import { replace } from "./replace.js";
 
 /** Those of a declaration's options that are pinned. */
@@ -37,7 +37,7 @@ export async function create(
   const pinned = specs.filter(({ role }) => role === "pinned").map((spec) => spec.name);
   checkOptionNames(`create("${kind}")`, options, [...pinned, "replace"]);
   const { replace: mayReplace = false, ...given } = options as { replace?: boolean };
-  if (typeof mayReplace !== "boolean") throw invalidOption("`replace`", mayReplace, "give true or false.");
+  checkTypes("boolean", { replace: mayReplace });
   const isReplaced = mayReplace && (await replace(registry, kind, name, given));
   const { definition, isNew } = await registry.create(kind, name, given);
   return { name, created: isNew, ...(isReplaced && { replaced: true }), definition };

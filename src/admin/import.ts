@@ -1,5 +1,5 @@
 import { MAX_VALUE, type Registry } from "../issuing/index.js";
-import { type BigInput, checkOptionNames, invalidOption, toBigInt } from "../options.js";
+import { type BigInput, checkOptionNames, checkTypes, invalidOption, toBigInt } from "../options.js";
 import { applyPlan } from "./import/apply.js";
 import { detachIntent, importIntent } from "./import/intent.js";
 import { type Item, isChange, makePlan } from "./import/plan.js";
@@ -82,7 +82,7 @@ export async function importFrom(registry: Registry, options: ImportOptions): Pr
   await onPlan?.(shown);
   const isRefused = plan.items.some(({ action }) => action === "refuse");
   const moved = async (): Promise<string[]> => movedKeys(snapshot, await takeSnapshot(request, margin));
-  const outcome = apply && !isRefused ? await applyPlan(registry, plan, moved) : { applied: false, moved: [] };
+  const outcome = apply && !isRefused ? await applyPlan(registry, plan.items, moved) : { applied: false, moved: [] };
   return { ok: !isRefused && outcome.moved.length === 0, ...shown, ...outcome };
 }
 
@@ -95,9 +95,8 @@ function checkShapes(options: ImportOptions): void {
   check("keys", Array.isArray, "a list");
   check("rename", (value) => String(value) === "[object Object]", "an object of names by key");
   check("holds", (value) => value === "last" || value === "next", "last or next");
-  check("onPlan", (value) => typeof value === "function", "a function");
-  check("apply", (value) => typeof value === "boolean", "true or false");
-  check("sourceStopped", (value) => typeof value === "boolean", "true or false");
+  checkTypes("function", { onPlan: options.onPlan });
+  checkTypes("boolean", { apply: options.apply, sourceStopped: options.sourceStopped });
 }
 
 function describe(item: Item): ImportPlan["sequences"][number] {

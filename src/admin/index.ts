@@ -8,7 +8,7 @@ import {
   Registry,
   type ScopeCount,
 } from "../issuing/index.js";
-import { checkOptionNames, invalidOption } from "../options.js";
+import { checkOptionNames, checkTypes, invalidOption } from "../options.js";
 import type { Records } from "../records/records.js";
 import type { Store } from "../records/store.js";
 import { type AcceptOptions, type AcceptResult, accept } from "./accept.js";
@@ -216,8 +216,6 @@ async function withOthers<Result>(
 
 function checkRunOptions(what: string, given: Progress, switches: string[], others: string[] = []): void {
   checkOptionNames(what, given, [...others, ...switches, "onProgress"]);
-  for (const [name, value] of Object.entries(given)) {
-    const type = name === "onProgress" ? "function" : switches.includes(name) ? "boolean" : typeof value;
-    if (value !== undefined && typeof value !== type) throw invalidOption(`\`${name}\``, value, `give a ${type}.`);
-  }
+  checkTypes("function", { onProgress: given.onProgress });
+  for (const name of switches) checkTypes("boolean", { [name]: Object(given)[name] });
 }

@@ -1,5 +1,5 @@
 import { HapaxError } from "../errors.js";
-import { type BigInput, checkOptionNames, invalidOption, toBigInt, toInteger } from "../options.js";
+import { type BigInput, checkOptionNames, checkTypes, invalidOption, toBigInt, toInteger } from "../options.js";
 import { readClock } from "../records/clock.js";
 import { keys, sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
@@ -17,7 +17,7 @@ import { holdUnused } from "./replace.js";
 import { announceScopes } from "./scopes/record.js";
 import { adoptShare } from "./split/adopt.js";
 import { shownShare } from "./status.js";
-import { checkSwitches } from "./switches.js";
+
 import { evenOut } from "./witness.js";
 
 export interface RecoverOptions {
@@ -62,7 +62,7 @@ export async function recover(
 ): Promise<RecoverResult> {
   checkOptionNames("recover()", options, OPTIONS);
   const { from, vouch, apply, onPlan, onProgress } = options;
-  checkSwitches({ vouch, apply });
+  checkTypes("boolean", { vouch, apply });
   const margin = toBigInt("`margin`", options.margin, 0n, 2n ** 63n - 1n);
   const scopeMargin = toBigInt("`scopeMargin`", options.scopeMargin ?? 0, 0n, 2n ** 63n - 1n);
   const windowMs = toInteger("`windowMs`", options.windowMs ?? 60_000, 1000, DAY_MS);

@@ -19,6 +19,6 @@ export function answerCodes(
         throw error instanceof HapaxError ? new HapaxError("INVALID_ID", error.message) : error;
       }
     },
-    refusal: (input, { code, message }) => (json ? jsonLine({ input, error: { code, message } }) : ""),
+    json,
   });
 }

@@ -3,7 +3,7 @@
 import { readLines } from "../admin/lines.js";
 import { HapaxError } from "../errors.js";
 import { show } from "../text.js";
-import { say, write } from "./output.js";
+import { jsonLine, say, write } from "./output.js";
 
 /** In characters. */
 const MAX_LINE_LENGTH = 4096;
@@ -13,8 +13,8 @@ const OUTPUT_LENGTH = 262_144;
 export interface Answerer {
   /** What to print for one input, line end included. It throws INVALID_ID for an input that it cannot read. */
   answer(text: string, lineNumber: number | undefined): string | Iterable<string>;
-  /** What to print for such an input, beside the message on standard error. */
-  refusal?(text: string, error: HapaxError): string;
+  /** Whether such an input gets a line of JSON, beside the message on standard error. */
+  json?: boolean | undefined;
   /** Default 4,096. */
   maxLength?: number;
   /** Whether a line of nothing but spaces is answered too. By default it is skipped. */
@@ -46,10 +46,10 @@ export async function answerEach(args: readonly string[], answerer: Answerer): P
         // What came before a message is printed before it.
         if (output !== "") await write(output);
         if (!(error instanceof HapaxError) || error.code !== "INVALID_ID") throw error;
-        const located = new HapaxError(error.code, atLine(number, error.message));
+        const [{ code }, message] = [error, atLine(number, error.message)];
         process.exitCode = 1;
-        await report(`hapax: ${located.message} (${error.code})`);
-        output = answerer.refusal?.(text.slice(0, maxLength), located) ?? "";
+        await report(`hapax: ${message} (${code})`);
+        output = answerer.json ? jsonLine({ input: text.slice(0, maxLength), error: { code, message } }) : "";
       }
     }
     if (output !== "") await write(output);

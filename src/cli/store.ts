@@ -1,4 +1,5 @@
 // Which store a command uses, and how it is opened and closed.
+
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
@@ -12,6 +13,7 @@ import { storeFromUrl } from "../stores/from-url.js";
 import { locate, urlOf } from "../stores/sqlite/path.js";
 import { messageOf, show } from "../text.js";
 import { say } from "./output.js";
+import { type ShowCount, withCount } from "./progress.js";
 
 export interface StoreFlags {
   store?: string | undefined;
@@ -94,7 +96,7 @@ function isMissing(path: string): boolean {
 /** Runs a job on the store, and closes it. Nothing is created by accident, nor reserved ahead of demand. */
 export async function withStore<Result>(
   flags: StoreFlags & IfMissing,
-  job: (registry: Registry) => Promise<Result>,
+  job: (registry: Registry, show: ShowCount) => Promise<Result>,
   unsaid?: HapaxEvent["type"],
 ): Promise<Result> {
   const onEvent = ({ type, message }: HapaxEvent): void => {
@@ -108,7 +110,7 @@ export async function withStore<Result>(
     { blockLimit: 0 },
   );
   try {
-    return await job(registry);
+    return await withCount((show) => job(registry, show));
   } catch (error) {
     if (Object(error).code !== "UNKNOWN_GENERATOR" || chosenStoreUrl(flags) !== undefined) throw error;
     // Creating the name here would start a second count beside the application's.

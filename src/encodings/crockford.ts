@@ -1,7 +1,7 @@
 import { base32crockford as coder } from "@scure/base";
-import { checkOptionNames } from "../options.js";
+import { checkOptionNames, checkTypes } from "../options.js";
 import { CROCKFORD_ALPHABET, foldCrockford, invalidText } from "./alphabet.js";
-import { checkBoolean, defineEncoding, type Encoding, type IntegerOptions } from "./encoding.js";
+import { defineEncoding, type Encoding, type IntegerOptions } from "./encoding.js";
 
 export interface CrockfordOptions extends IntegerOptions {
   /** The text ends in Crockford's check symbol, the number modulo 37. */
@@ -20,13 +20,13 @@ function defineCrockford(): Encoding<CrockfordOptions> {
     ...plain,
     encodeInteger(value, options = {}): string {
       checkOptionNames(NAME, options, ["bits", "check"]);
-      checkBoolean("check", options.check);
+      checkTypes("boolean", { check: options.check });
       const text = plain.encodeInteger(value, { bits: options.bits });
       return options.check ? text + checkSymbol(BigInt(value)) : text;
     },
     decodeInteger(text, options = {}): bigint {
       checkOptionNames(NAME, options, ["bits", "check"]);
-      checkBoolean("check", options.check);
+      checkTypes("boolean", { check: options.check });
       const { bits, check } = options;
       if (!check || typeof text !== "string") return plain.decodeInteger(text, { bits });
       const value = plain.decodeInteger(text.slice(0, -1), { bits });

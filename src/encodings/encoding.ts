@@ -1,6 +1,6 @@
 import { refuseExtra } from "../arguments.js";
 import { HapaxError } from "../errors.js";
-import { type BigInput, checkOptionNames, invalidOption, toBigInt, toInteger } from "../options.js";
+import { type BigInput, checkOptionNames, checkTypes, invalidOption, toBigInt, toInteger } from "../options.js";
 import { show } from "../text.js";
 import { fromDigits, invalidText, strayCharacter, toDigits, widthOfBits } from "./alphabet.js";
 
@@ -61,14 +61,10 @@ export function checkBytes(bytes: unknown): asserts bytes is Uint8Array {
   throw invalidOption("The data", bytes, "give a Uint8Array. TextEncoder makes one from text.");
 }
 
-export function checkBoolean(what: string, value: unknown): void {
-  if (value !== undefined && typeof value !== "boolean") throw invalidOption(what, value, "give true or false.");
-}
-
 function encodeBytes(rules: EncodingRules, bytes: Uint8Array, options: { padding?: boolean }): string {
   const { name, coder, padTo = 1, maxBytes = Infinity } = rules;
   checkOptionNames("encode", options, ["padding"]);
-  checkBoolean("padding", options.padding);
+  checkTypes("boolean", { padding: options.padding });
   checkBytes(bytes);
   if (bytes.length > maxBytes) {
     throw invalidOption("The number of bytes", bytes.length, `${name} takes at most ${maxBytes}. Use base64 for more.`);

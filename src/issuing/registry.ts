@@ -1,6 +1,6 @@
 import { HapaxError } from "../errors.js";
 import { createReporter, type HapaxEvent, type Report } from "../events.js";
-import { checkOptionNames, invalidOption, toInteger } from "../options.js";
+import { checkOptionNames, checkTypes, invalidOption, toInteger } from "../options.js";
 import { MAX_BLOCK } from "../records/block.js";
 import { isSame, withoutKey, wrongKind } from "../records/definition.js";
 import { DefinitionCache } from "../records/definition-cache.js";
@@ -122,10 +122,8 @@ export class Registry {
     if (witness !== undefined) checkStore("witness", witness);
     if (witness === store)
       throw invalidOption("witness", witness, "it is the store itself. Give one that fails apart from it.");
-    if (onEvent !== undefined && typeof onEvent !== "function")
-      throw invalidOption("onEvent", onEvent, "give a function.");
-    if (typeof autoCreate !== "boolean") throw invalidOption("autoCreate", autoCreate, "give true or false.");
-    if (typeof serverless !== "boolean") throw invalidOption("serverless", serverless, "give true or false.");
+    checkTypes("function", { onEvent });
+    checkTypes("boolean", { autoCreate, serverless });
     const timeoutMs = toInteger("timeoutMs", options.timeoutMs ?? 5000, 1, MAX_TIMEOUT_MS);
     this.#report = createReporter(onEvent);
     const report: Report = (event) => this.#report(event);

@@ -155,7 +155,7 @@ describe("public IDs", () => {
 
   test.each([
     ["1", "", /no default key/],
-    [`--key=${KEY}`, "", /Other users can see/],
+    [`--key=${KEY}`, "", /unknown option '--key'/],
     [`--key-file ${KEY}`, "", /cannot be read \(ENOENT\)/],
     ["--key-file /dev/zero", "", /over 16384 bytes/],
     ["1", KEY.slice(0, 24), /too short/],

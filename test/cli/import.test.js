@@ -40,7 +40,7 @@ describe("its flags", () => {
     ["redis", "redis"],
   ])("a %s source that is down is named, without its password", async (scheme, system) => {
     const outcome = await hapax(["import", system, "orders", "--source", await closedServer(scheme)]);
-    expect(outcome).toMatchObject(failure(3, `The source ${scheme}://${HOST}`));
+    expect(outcome).toMatchObject(failure(3, `${scheme}://${HOST}`));
     expect(outcome.stderr).not.toContain("hunter2");
   });
 });

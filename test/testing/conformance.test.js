@@ -108,7 +108,7 @@ test.concurrent.for([
   ["ignores case in values", "exactly the expected", compareBy((a, b) => a?.toLowerCase() === b?.toLowerCase())],
   ["takes absent for empty", "absent key", compareBy((a, b) => (a ?? "") === (b ?? ""))],
   ["swaps in two steps", "exactly one wins", compareBy((a, b) => a === b)],
-  ["swaps in two steps", "racing increments", compareBy((a, b) => a === b)],
+  ["swaps in two steps", "racing advances and swaps", compareBy((a, b) => a === b)],
   ["reads from a cache", "exactly one wins", staleReads],
   ["forgets on close", "outlast close", forgetsOnClose],
   ["tells time in seconds", "Unix ms", () => ({ now: async () => Date.now() / 1000 })],

@@ -3,29 +3,23 @@ import { detachSequence, needsCounter, type Registry } from "../../issuing/index
 import { raiseRecord } from "../../records/count-record.js";
 import { STORE_COUNTER } from "../../records/counter.js";
 import { keys } from "../../records/record.js";
-import { type Change, isChange, type Plan } from "./plan.js";
+import { type Change, type Item, isChange } from "./plan.js";
 
 /** Long enough to catch a busy source. It proves nothing about a quiet one, which is why the user must vouch. */
 const WATCH_MS = 1000;
 
-export interface Outcome {
-  applied: boolean;
-  /** The keys that changed since the plan was made. */
-  moved: string[];
-}
-
 /** `changedKeys` reads the source again. It is asked before the first write and after the last. */
 export async function applyPlan(
   registry: Registry,
-  plan: Plan,
+  items: Item[],
   changedKeys: () => Promise<string[]>,
-): Promise<Outcome> {
-  const shared = new Set(plan.items.filter(({ action }) => action === "shared").map(({ key }) => key));
+): Promise<{ applied: boolean; moved: string[] }> {
+  const shared = new Set(items.filter(({ action }) => action === "shared").map(({ key }) => key));
   const moved = async (): Promise<string[]> => (await changedKeys()).filter((key) => !shared.has(key));
   await sleep(WATCH_MS);
   const early = await moved();
   if (early.length > 0) return { applied: false, moved: early };
-  for (const change of plan.items.filter(isChange)) await applyChange(registry, change);
+  for (const change of items.filter(isChange)) await applyChange(registry, change);
   return { applied: true, moved: await moved() };
 }
 

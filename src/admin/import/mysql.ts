@@ -1,21 +1,16 @@
 import { HapaxError } from "../../errors.js";
 import { versionRisks } from "../../stores/counters/mysql-ticket.js";
-import { NOT_FOUND } from "../../stores/mysql/server.js";
-import { characters, connect, errorNumber, quote, type Session } from "../../stores/mysql/session.js";
+import { characters, quote, type Session } from "../../stores/mysql/session.js";
 import { identifier, Table } from "../../stores/mysql/table.js";
 import { mysqlTarget } from "../../stores/mysql/target.js";
-import { untilAborted } from "../../stores/shared/abort.js";
-import { redactError } from "../../stores/shared/redact.js";
-import { deadlines, type Found, isWhole, type Snapshot, sourceFailed, stripeThrough } from "./source.js";
-import { boundBy, integerColumn, onlyEndpoint, type SqlSource } from "./sql.js";
+import { readMysql } from "../../stores/read-only.js";
+import { type Found, inTime, isWhole, type Snapshot, stripeThrough } from "./source.js";
+import { boundBy, integerColumn, type SqlSource } from "./sql.js";
 
 /** MySQL 8 answers from statistics up to a day old. MariaDB has no such cache, and skips the comment. */
-const PREPARE = [
-  "SET SESSION TRANSACTION READ ONLY",
-  "SET NAMES utf8mb4 /*!80003 , information_schema_stats_expiry = 0 */",
-];
+const PREPARE = "SET NAMES utf8mb4 /*!80003 , information_schema_stats_expiry = 0 */";
 
-export async function readMysql(
+export async function mysqlSnapshot(
   url: string,
   schema: string | undefined,
   read: (source: SqlSource) => Promise<Found[]>,
@@ -26,10 +21,9 @@ export async function readMysql(
     throw new HapaxError("INVALID_OPTION", "The source names no database. End its URL with one, or give `schema`.");
   }
   const location = `${target.location}/${database}`;
-  const endpoint = onlyEndpoint(location, target.endpoints);
 
   async function snapshotOf(session: Session): Promise<Snapshot> {
-    for (const sql of PREPARE) await session.run(sql);
+    await session.run(PREPARE);
     const [[readOnly] = []] = await session.select("SELECT @@global.read_only");
     // That is also a good way to stop a primary, so it is not refused.
     const warning = "The source is read-only, as a replica is. A replica may lag: make sure that this is the primary.";
@@ -37,23 +31,7 @@ export async function readMysql(
     return { location, found: await read(sqlSource(session, database as string)), warnings };
   }
 
-  try {
-    const { client, destroy } = await connect(target, endpoint, deadlines.connect(), () => {});
-    return await untilAborted(deadlines.read(), snapshotOf(client)).finally(destroy);
-  } catch (error) {
-    const cause = redactError(error);
-    if (cause instanceof HapaxError) throw cause;
-    const said = `The source ${location} answered "${cause.message}".`;
-    if (NOT_FOUND.includes(errorNumber(error) ?? 0)) {
-      throw new HapaxError("INVALID_OPTION", `${said} Check the names of the database, the table and its columns.`);
-    }
-    const { code } = Object(error);
-    if (code === "PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED") {
-      throw new HapaxError("STORE_DENIED", `${said} This login needs TLS. Give ssl-mode=REQUIRED in its URL.`);
-    }
-    if (!/DENIED|NOT_PRIVILEGED/.test(code)) throw sourceFailed(location, cause);
-    throw new HapaxError("STORE_DENIED", `${said} Check the user and the password. It needs SELECT on the table.`);
-  }
+  return readMysql(target, (session) => inTime(snapshotOf(session)));
 }
 
 function sqlSource(session: Session, schema: string): SqlSource {

@@ -13,7 +13,7 @@ import { show } from "../../text.js";
 import type { Found, Position, Snapshot } from "./source.js";
 
 /** One counter of the source, and the sequence that takes over from it. */
-export type Item = Change | Skip | Refusal;
+export type Item = Change | Shared | Refused;
 
 export interface Change {
   key: string;
@@ -35,22 +35,17 @@ export interface Change {
 }
 
 /** The sequence has this very key as its counter. */
-interface Skip {
+interface Shared {
   key: string;
   name: string;
   action: "shared";
 }
 
-interface Refusal {
+interface Refused {
   key: string;
   name: string;
   action: "refuse";
   problem: string;
-}
-
-export interface Plan {
-  items: Item[];
-  warnings: string[];
 }
 
 export interface Intent {
@@ -70,7 +65,11 @@ export function isChange(item: Item): item is Change {
   return "floor" in item;
 }
 
-export async function makePlan(registry: Registry, snapshot: Snapshot, intent: Intent): Promise<Plan> {
+export async function makePlan(
+  registry: Registry,
+  snapshot: Snapshot,
+  intent: Intent,
+): Promise<{ items: Item[]; warnings: string[] }> {
   const counts = new Map<string, number>();
   for (const name of snapshot.found.map(({ key }) => intent.nameOf(key))) counts.set(name, (counts.get(name) ?? 0) + 1);
   const { share } = await registry.records.run(async () => ({ share: await readShare(registry.records) }));

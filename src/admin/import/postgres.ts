@@ -2,15 +2,10 @@ import type { Client } from "pg";
 import { HapaxError } from "../../errors.js";
 import { identifier } from "../../stores/postgres/relation.js";
 import { checkUnqualified, holdersSql } from "../../stores/postgres/search-path.js";
-import { connect, newClient, sqlState } from "../../stores/postgres/session.js";
 import { postgresTarget } from "../../stores/postgres/target.js";
-import { untilAborted } from "../../stores/shared/abort.js";
-import { redactError } from "../../stores/shared/redact.js";
-import { deadlines, type Found, type Snapshot, sourceFailed, stripeThrough } from "./source.js";
-import { boundBy, type IntegerColumn, isInteger, onlyEndpoint, type SqlSource } from "./sql.js";
-
-/** With row security off, a policy that would hide the largest key is an error. */
-const PREPARE = "BEGIN READ ONLY; SET LOCAL row_security = off";
+import { readPostgres } from "../../stores/read-only.js";
+import { type Found, inTime, type Snapshot, stripeThrough } from "./source.js";
+import { boundBy, type IntegerColumn, isInteger, type SqlSource } from "./sql.js";
 
 /** The type of a row of pg_attribute, beneath any domains. */
 const BASE_TYPE = `(WITH RECURSIVE types (id, modifier, depth) AS (
@@ -18,17 +13,15 @@ const BASE_TYPE = `(WITH RECURSIVE types (id, modifier, depth) AS (
     UNION ALL SELECT typbasetype, typtypmod, depth + 1 FROM types JOIN pg_type ON pg_type.oid = id WHERE typtype = 'd'
   ) SELECT format_type(id, modifier) FROM types ORDER BY depth DESC LIMIT 1)`;
 
-export async function readPostgres(
+export async function postgresSnapshot(
   url: string,
   schema: string | undefined,
   read: (source: SqlSource) => Promise<Found[]>,
 ): Promise<Snapshot> {
   const target = postgresTarget(url);
-  const { location, endpoints, statedSchemas } = target;
-  const endpoint = onlyEndpoint(location, endpoints);
+  const { location, statedSchemas } = target;
 
   async function snapshotOf(client: Client): Promise<Snapshot> {
-    await client.query(PREPARE);
     const names = new Set<string>();
     const source = sqlSource(client, schema, names);
     if ((await source.select("SELECT pg_is_in_recovery()"))[0]?.[0] === "t") {
@@ -41,20 +34,7 @@ export async function readPostgres(
     return { location, found, warnings: [] };
   }
 
-  try {
-    const { client, destroy } = await connect(await newClient(target, endpoint), deadlines.connect(), () => {});
-    return await untilAborted(deadlines.read(), snapshotOf(client)).finally(destroy);
-  } catch (error) {
-    const cause = redactError(error);
-    if (cause instanceof HapaxError) throw cause;
-    const said = `The source ${location} says: ${cause.message}.`;
-    if (/^(28|42501)/.test(sqlState(error)) || /authentication failed|password must be/.test(cause.message)) {
-      throw new HapaxError("STORE_DENIED", `${said} Check the user and the password. It needs SELECT on all it reads.`);
-    }
-    // The classes of names that do not resolve, and of a key that does not suit its column.
-    if (!/^(42|3D|3F|22)/.test(sqlState(error))) throw sourceFailed(location, cause);
-    throw new HapaxError("INVALID_OPTION", `${said} Check the names, whose case counts, and \`schema\`.`);
-  }
+  return readPostgres(target, (client) => inTime(snapshotOf(client)));
 }
 
 /** Adds to `names` each table and sequence that is asked for. */

@@ -1,7 +1,8 @@
 // What is read from the old system. Nothing in this folder writes to it.
-import { HapaxError } from "../../errors.js";
+
 import type { Stripe } from "../../stores/counters/blocks.js";
-import { messageOf, show } from "../../text.js";
+import { untilAborted } from "../../stores/shared/abort.js";
+import { show } from "../../text.js";
 
 /** Where one of the old system's counters stands. */
 export interface Position {
@@ -43,14 +44,12 @@ export interface Names {
   holds?: "last" | "next";
 }
 
-const CONNECT_MS = 10_000;
 /** The largest key of a column without an index takes a scan. */
 const READ_MS = 300_000;
 
-export const deadlines = {
-  connect: (): AbortSignal => AbortSignal.timeout(CONNECT_MS),
-  read: (): AbortSignal => AbortSignal.timeout(READ_MS),
-};
+export function inTime(reading: Promise<Snapshot>): Promise<Snapshot> {
+  return untilAborted(AbortSignal.timeout(READ_MS), reading);
+}
 
 export function isWhole(text: unknown): text is string {
   return typeof text === "string" && /^-?\d{1,80}$/.test(text);
@@ -63,12 +62,4 @@ export function notWhole(key: string, what: string, value: unknown): Unusable {
 /** The numbers that lie a multiple of `modulus` from `member`. */
 export function stripeThrough(member: bigint, modulus: bigint): Stripe {
   return { modulus, remainder: ((member % modulus) + modulus) % modulus };
-}
-
-/** `cause` must be free of secrets. */
-export function sourceFailed(location: string, cause: Error): HapaxError {
-  if (cause instanceof HapaxError) return cause;
-  const reason = messageOf(cause).replace(/\.$/, "");
-  const message = `The source ${location} failed: ${reason}. Check that it is up and in reach.`;
-  return new HapaxError("STORE_UNAVAILABLE", message, { cause });
 }

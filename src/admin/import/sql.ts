@@ -1,7 +1,6 @@
 // The sources that MySQL and PostgreSQL have in common.
 import { HapaxError } from "../../errors.js";
 import { type MaxIdOptions, settingsOf } from "../../stores/counters/max-id.js";
-import type { Endpoint } from "../../stores/shared/url.js";
 import { printable, show } from "../../text.js";
 import { type Found, isWhole, type Names, notWhole } from "./source.js";
 
@@ -47,12 +46,6 @@ function limitOf(type: string): bigint | undefined {
   const bits = BITS[name];
   if (bits) return 2n ** (type.includes("unsigned") ? bits : bits - 1n) - 1n;
   return precision ? 10n ** BigInt(Math.max(0, Number(precision) - Number(scale))) - 1n : undefined;
-}
-
-/** With several, the one that answers could be a replica that lags. */
-export function onlyEndpoint(location: string, endpoints: readonly Endpoint[]): Endpoint {
-  if (endpoints.length === 1) return endpoints[0] as Endpoint;
-  throw new HapaxError("INVALID_OPTION", `The source ${location} has several servers. Give only the primary.`);
 }
 
 export async function integerColumn(source: SqlSource, table: string, column: string): Promise<IntegerColumn> {

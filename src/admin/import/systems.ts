@@ -5,9 +5,9 @@ import type { StripeOptions } from "../../stores/counters/blocks.js";
 import { type CounterConfig, counterFromConfig } from "../../stores/counters/from-config.js";
 import { redactUrl } from "../../stores/shared/redact.js";
 import { withPlainScheme } from "../../stores/shared/url.js";
-import { readMysql } from "./mysql.js";
-import { readPostgres, readSequence } from "./postgres.js";
-import { readRedis } from "./redis.js";
+import { mysqlSnapshot } from "./mysql.js";
+import { postgresSnapshot, readSequence } from "./postgres.js";
+import { redisSnapshot } from "./redis.js";
 import type { Found, Names, Snapshot } from "./source.js";
 import { readLargestKey, readMaxIds, type SqlSource } from "./sql.js";
 
@@ -51,7 +51,7 @@ export function hasStripe({ increment, offset }: StripeOptions): boolean {
 }
 
 function readSql({ url, options }: Request, read: (source: SqlSource) => Promise<Found[]>): Promise<Snapshot> {
-  return (engineOf(url) === "mysql" ? readMysql : readPostgres)(url, options.schema, read);
+  return (engineOf(url) === "mysql" ? mysqlSnapshot : postgresSnapshot)(url, options.schema, read);
 }
 
 function eachKey(read: (source: SqlSource, key: string, options: Names) => Promise<Found>): System["read"] {
@@ -111,7 +111,7 @@ export const SYSTEMS: Record<SystemName, System> = {
     engines: ["redis"],
     takes: [...STRIPE],
     needsKey: "key",
-    read: ({ url, keys }) => readRedis(url, keys),
+    read: ({ url, keys }) => redisSnapshot(url, keys),
     counter: (_, key, options) => ({ kind: "redis", ...options, key }),
   },
 };

@@ -1,6 +1,6 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { UUID_BYTE_ORDERS } from "../../formats/uuid-bytes.js";
-import { invalidKeys, KEYS_VARIABLE } from "../../public-id/keys.js";
+import { KEYS_VARIABLE } from "../../public-id/keys.js";
 import { answerCodes } from "../codes.js";
 import { type ConvertFlags, conversionOf, FORM_NAMES } from "../convert/conversion.js";
 
@@ -21,9 +21,6 @@ export function register(program: Command): void {
     .option("--key-file <file>", `the keys of a public-id, as lines of NUMBER:HEX (default: $${KEYS_VARIABLE})`)
     .option("--current-key <n>", "the number of the key that encodes (default: the highest)")
     .option("--json", "print a line of JSON for each input")
-    // Left unknown, these would be echoed with their value.
-    .addOption(new Option("--key <key>").hideHelp().argParser(refuseKey))
-    .addOption(new Option("--keys <keys>").hideHelp().argParser(refuseKey))
     .addHelpText(
       "after",
       `
@@ -35,8 +32,4 @@ Examples:
     .action(async (values: string[], { json, padding, ...flags }: ConvertFlags & { json?: boolean }) => {
       await answerCodes(values, json, await conversionOf(padding ? flags : { ...flags, padding }));
     });
-}
-
-function refuseKey(): never {
-  throw invalidKeys(`Other users can see a key in an argument: set ${KEYS_VARIABLE}, or give --key-file.`);
 }

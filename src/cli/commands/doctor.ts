@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import { type Check, doctor } from "../../admin/doctor.js";
 import { jsonLine, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { addUrl, withPeers } from "../peers.js";
-import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 export function register(program: Command): void {
@@ -19,7 +18,7 @@ export function register(program: Command): void {
     .action(async (flags: StoreFlags & { peer?: string[]; json?: boolean }) => {
       const { store, checks: found } = await withStore(
         { ...flags, ifMissing: "fail" },
-        ({ records }) => withPeers(flags.peer, (peers) => withCount((show) => doctor(records, show, peers))),
+        ({ records }, show) => withPeers(flags.peer, (peers) => doctor(records, show, peers)),
         "store-changed",
       );
       const checks = found.map((check) => ({ ...check, fix: check.fix?.replace("`workers`", "--workers") }));

@@ -50,12 +50,8 @@ export function register(program: Command): void {
       if (as) refuseFlags(flags, ["keyFile"], "IDs whose format or generator is named");
       const reader = readerOf(as ? { as } : { own: await ownOfFlags(flags) });
       const answerer = (flags.scan ? scanning : inspecting)(reader, as !== undefined, flags);
-      await answerEach(ids, { ...answerer, refusal: flags.json ? refusalAsJson : undefined });
+      await answerEach(ids, { ...answerer, json: flags.json });
     });
-}
-
-function refusalAsJson(input: string, { code, message }: { code: string; message: string }): string {
-  return jsonLine({ input, error: { code, message } });
 }
 
 function inspecting({ read }: Reader, isNamed: boolean, { json }: Flags): Answerer {

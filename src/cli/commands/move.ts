@@ -5,7 +5,7 @@ import { HapaxError } from "../../errors.js";
 import type { Records } from "../../records/records.js";
 import { show } from "../../text.js";
 import { jsonLine, say, table, UNNAMED_STORE, write, writeLines } from "../output.js";
-import { type ShowCount, withCount } from "../progress.js";
+import type { ShowCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 interface Flags extends StoreFlags {
@@ -68,9 +68,9 @@ function withBoth<Result>(
   job: (source: Records, target: Records, onProgress: ShowCount) => Promise<Result>,
 ): Promise<Result> {
   const { to, toWitness = false, apply } = flags;
-  return withStore({ ...flags, ifMissing: "fail" }, (source) =>
+  return withStore({ ...flags, ifMissing: "fail" }, (source, onProgress) =>
     withStore({ store: to, flag: "--to", witness: toWitness, ifMissing: apply ? "create" : "empty" }, (target) =>
-      withCount((onProgress) => job(source.records, target.records, onProgress)),
+      job(source.records, target.records, onProgress),
     ),
   );
 }

@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import { HapaxError } from "../../errors.js";
 import { capacityOf, YEAR_MS } from "../../formats/capacity.js";
 import { resolveLayout } from "../../formats/layout.js";
-import { PRESETS } from "../../formats/presets.js";
 import {
   MAX_RATE,
   MAX_YEARS,
@@ -18,22 +17,7 @@ import { jsonLine, write, writeLines } from "../output.js";
 import { collisionChance, RANDOM_FORMATS, type Randomness } from "../plan/collision.js";
 import { createCommandOf, viewCapacity, viewCollision, viewShortfall } from "../plan/view.js";
 
-type Flags = Partial<
-  Record<
-    | "workers"
-    | "rate"
-    | "years"
-    | "bits"
-    | "layout"
-    | "epoch"
-    | "tickMs"
-    | "format"
-    | "count"
-    | "size"
-    | "alphabetSize",
-    string
-  >
->;
+type Flags = Record<string, string | undefined>;
 
 interface Report {
   data: object;
@@ -64,7 +48,7 @@ Examples:
   hapax plan --layout sonyflake
   hapax plan --format nanoid --size 10 --count 1e8`,
     )
-    .action(async ({ json, ...flags }: Flags & { json?: boolean }) => {
+    .action(async ({ json, ...flags }) => {
       const { data, lines } = plan(flags);
       await (json ? write(jsonLine(data)) : writeLines(lines));
     });
@@ -72,8 +56,7 @@ Examples:
 
 function plan({ format, ...flags }: Flags): Report {
   if (format === undefined) return flags.layout === undefined ? planWishes(flags) : planLayout(flags);
-  if (!Object.hasOwn(PRESETS, format) || flags.layout !== undefined) return planCollision(format, flags);
-  return planLayout({ ...flags, layout: format });
+  return planCollision(format, flags);
 }
 
 function planWishes(flags: Flags): Report {

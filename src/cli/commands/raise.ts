@@ -1,18 +1,13 @@
 import { type Command, Option } from "commander";
 import { jumpOf, raise } from "../../admin/raise.js";
 import { HapaxError } from "../../errors.js";
+import type { RaiseTarget } from "../../issuing/index.js";
 import { canAsk, confirm } from "../confirm.js";
 import { addScopeFlag } from "../kind-flags.js";
 import { jsonLine, say, write } from "../output.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
-interface Flags extends StoreFlags {
-  to?: string;
-  above?: string;
-  scope?: string;
-  allScopes?: boolean;
-  json?: boolean;
-}
+type Flags = StoreFlags & RaiseTarget & { json?: boolean };
 
 const HELP = `
 Use it when moving from another system, or for what \`hapax recover\` cannot cover. It never lowers anything.

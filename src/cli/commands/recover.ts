@@ -10,7 +10,6 @@ import { pairsOption } from "../kind-flags.js";
 import { refuseOtherFlags } from "../other-flags.js";
 import { jsonLine, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { addUrl, withPeers } from "../peers.js";
-import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 interface Flags extends StoreFlags {
@@ -89,8 +88,7 @@ async function runRecover(names: string[], flags: Flags): Promise<void> {
   };
   const result = await withStore(
     { ...flags, ifMissing: vouch && apply ? "create" : vouch ? "empty" : "fail" },
-    ({ records }) =>
-      withPeers(flags.peer, (peers) => withCount((onProgress) => recover(records, { ...options, onProgress }, peers))),
+    ({ records }, onProgress) => withPeers(flags.peer, (peers) => recover(records, { ...options, onProgress }, peers)),
     "store-changed",
   );
   await (flags.json ? write(jsonLine(result)) : writeLines(recoveryLines(result)));
@@ -103,7 +101,7 @@ async function runAccept(names: string[], flags: Flags): Promise<void> {
   const nextMs = flags.next === undefined ? undefined : toMs(flags.next);
   const result = await withStore(
     { ...flags, ifMissing: "fail" },
-    (registry) => withCount((onProgress) => accept(registry.records, { nextMs, clone, repin, vouch, onProgress })),
+    ({ records }, onProgress) => accept(records, { nextMs, clone, repin, vouch, onProgress }),
     "store-changed",
   );
   await (flags.json ? write(jsonLine(result)) : writeLines(acceptanceLines(result, clone)));

@@ -4,7 +4,6 @@ import { retireScope, unretireScope } from "../../admin/scopes/retire.js";
 import { HapaxError } from "../../errors.js";
 import { show } from "../../text.js";
 import { jsonLine, say, write } from "../output.js";
-import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 interface Flags extends StoreFlags {
@@ -35,16 +34,16 @@ export function register(program: Command): void {
 }
 
 async function retireName(name: string, flags: Flags): Promise<void> {
-  const result = await withStore({ ...flags, ifMissing: "fail" }, ({ records }) =>
-    withCount((onProgress) => (flags.undo ? unretire : retire)(records, name, onProgress)),
+  const result = await withStore({ ...flags, ifMissing: "fail" }, ({ records }, onProgress) =>
+    (flags.undo ? unretire : retire)(records, name, onProgress),
   );
   if (flags.json) return write(jsonLine(result));
   say(outcomeOf(name, flags));
 }
 
 async function retireOneScope(scope: string, flags: Flags): Promise<void> {
-  const result = await withStore({ ...flags, ifMissing: "fail" }, ({ records }) =>
-    withCount((onProgress) => (flags.undo ? unretireScope : retireScope)(records, scope, onProgress)),
+  const result = await withStore({ ...flags, ifMissing: "fail" }, ({ records }, onProgress) =>
+    (flags.undo ? unretireScope : retireScope)(records, scope, onProgress),
   );
   if (flags.json) return write(jsonLine(result));
   say(outcomeOf(`The scope ${show(scope)}`, flags));

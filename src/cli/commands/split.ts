@@ -4,7 +4,6 @@ import { describeShare, type Share } from "../../records/share.js";
 import { show } from "../../text.js";
 import { jsonLine, say, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { addUrl, withOthers } from "../peers.js";
-import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 interface Flags extends StoreFlags {
@@ -34,9 +33,9 @@ export function register(program: Command): void {
     .addHelpText("after", HELP)
     .action(async (flags: Flags) => {
       const { to, scopes, apply } = flags;
-      const result = await withStore({ ...flags, ifMissing: "fail" }, ({ records }) =>
+      const result = await withStore({ ...flags, ifMissing: "fail" }, ({ records }, onProgress) =>
         withOthers(to, { flag: "--to", ifMissing: apply ? "create" : "empty" }, (targets) =>
-          withCount((onProgress) => split(records, targets, { apply, scopes, onProgress })),
+          split(records, targets, { apply, scopes, onProgress }),
         ),
       );
       if (flags.json) return write(jsonLine(result));

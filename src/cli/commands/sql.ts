@@ -5,12 +5,6 @@ import { toChoice } from "../../options.js";
 import { write } from "../output.js";
 import { addSnowflake } from "../sql-snowflake.js";
 
-/** As other tools name them. */
-const OTHER_NAMES = new Map([
-  ["postgresql", "postgres"],
-  ["mariadb", "mysql"],
-]);
-
 /** Drizzle splits a migration at its mark, which alone would be no comment to MySQL. */
 const BETWEEN = ";\n-- --> statement-breakpoint\n";
 
@@ -22,7 +16,7 @@ export function register(program: Command): void {
     .description("the tables of gapless series")
     .requiredOption("--dialect <name>", "postgres, mysql (also for MariaDB) or sqlite")
     .action(({ dialect }: { dialect: string }) => {
-      const name = toChoice("--dialect", OTHER_NAMES.get(dialect) ?? dialect, DIALECT_NAMES);
+      const name = toChoice("--dialect", dialect, DIALECT_NAMES);
       const heading =
         "-- Hapax's gapless series. Back these tables up with the rows that they number, and never drop them.";
       return write(`${heading}\n${installStatements(DIALECTS[name]).join(BETWEEN)};\n`);

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { removeWitness, syncWitness } from "../../admin/witness.js";
 import { jsonLine, say, write } from "../output.js";
-import { withCount } from "../progress.js";
 import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
 
 type Flags = StoreFlags & { json?: boolean; lost?: boolean };
@@ -20,11 +19,7 @@ export function register(program: Command): void {
   subcommand("sync", "make the witness required, and copy every record that one of the two lacks")
     .addHelpText("after", SYNC_HELP)
     .action(async (flags: Flags) => {
-      const result = await withStore(
-        flags,
-        (registry) => withCount((show) => syncWitness(registry.records, show)),
-        "store-rewound",
-      );
+      const result = await withStore(flags, ({ records }, show) => syncWitness(records, show), "store-rewound");
       if (flags.json) return write(jsonLine(result));
       const counts = `${result.copied} of ${result.records} records were copied`;
       say(
@@ -37,7 +32,7 @@ export function register(program: Command): void {
     .action(async (flags: Flags) => {
       const result = await withStore(
         { ...flags, ifMissing: "fail" },
-        (registry) => withCount((show) => removeWitness(registry.records, { lost: flags.lost, onProgress: show })),
+        ({ records }, onProgress) => removeWitness(records, { lost: flags.lost, onProgress }),
         "store-rewound",
       );
       if (flags.json) return write(jsonLine(result));

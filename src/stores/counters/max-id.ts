@@ -1,9 +1,11 @@
 // A counter in one row of a table that other programs also use. Each engine supplies a dialect.
+
 import { HapaxError } from "../../errors.js";
 import { invalidOption, toChoice } from "../../options.js";
 import type { Counter } from "../../records/counter.js";
 import type { Finding } from "../../records/store.js";
 import { show } from "../../text.js";
+import type { RiskOption } from "../shared/durability.js";
 import {
   blockEndingAt,
   reserveWhatFits,
@@ -14,7 +16,7 @@ import {
   toName,
 } from "./blocks.js";
 
-export interface MaxIdOptions extends StripeOptions {
+export interface MaxIdOptions extends StripeOptions, RiskOption {
   /** The row: the value of its key column. */
   key: string;
   /** The system that owns the table. It sets `holds`, and the default names of the table and its columns. */
@@ -38,6 +40,7 @@ export const MAX_ID_OPTIONS: readonly (keyof MaxIdOptions)[] = [
   "holds",
   "increment",
   "offset",
+  "acceptRisk",
 ];
 
 /** The user's names, unquoted. */
@@ -106,7 +109,6 @@ export function settingsOf(options: MaxIdOptions): { names: MaxIdNames; holds: "
   return { names, holds };
 }
 
-/** The caller checks the names of the options, since each engine adds its own to `MAX_ID_OPTIONS`. */
 export function maxIdCounter(options: MaxIdOptions, dialectFor: (names: MaxIdNames) => MaxIdDialect): Counter {
   const { names, holds } = settingsOf(options);
   const key = toName("key", options.key);

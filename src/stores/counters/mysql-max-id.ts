@@ -5,10 +5,9 @@ import { mysqlServer } from "../mysql/server.js";
 import { characters, quote } from "../mysql/session.js";
 import { identifier, Table } from "../mysql/table.js";
 import { mysqlTarget } from "../mysql/target.js";
-import type { RiskOption } from "../shared/durability.js";
 import { MAX_ID_OPTIONS, type MaxIdOptions, maxIdCounter } from "./max-id.js";
 
-export interface MysqlMaxIdOptions extends MaxIdOptions, RiskOption {}
+export type MysqlMaxIdOptions = MaxIdOptions;
 
 /** The types whose every value passes through LAST_INSERT_ID unchanged. */
 const EXACT = /^(tiny|small|medium|big)?int\b(?!.*zerofill)|^decimal\((\d|1[0-8]),0\)/;
@@ -21,7 +20,7 @@ const EXACT = /^(tiny|small|medium|big)?int\b(?!.*zerofill)|^decimal\((\d|1[0-8]
  * const orderNo = hapax.sequence("orders", { counter });
  */
 export function mysqlMaxIdCounter(server: string | ConnectionOptions, options: MysqlMaxIdOptions): Counter {
-  checkOptionNames("mysqlMaxIdCounter", options, [...MAX_ID_OPTIONS, "acceptRisk"]);
+  checkOptionNames("mysqlMaxIdCounter", options, MAX_ID_OPTIONS);
   const target = mysqlTarget(server, ["acceptRisk"]);
   return maxIdCounter(options, (names) => {
     const table = new Table(names.schema ?? target.database, names.table);

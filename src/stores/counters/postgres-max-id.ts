@@ -7,10 +7,10 @@ import { identifier, Relation } from "../postgres/relation.js";
 import { persistenceRisks } from "../postgres/risks.js";
 import { DURABLY } from "../postgres/session.js";
 import { type PostgresDriverOptions, postgresTarget } from "../postgres/target.js";
-import type { Risk, RiskOption } from "../shared/durability.js";
+import type { Risk } from "../shared/durability.js";
 import { MAX_ID_OPTIONS, type MaxIdOptions, maxIdCounter } from "./max-id.js";
 
-export interface PostgresMaxIdOptions extends MaxIdOptions, RiskOption {}
+export type PostgresMaxIdOptions = MaxIdOptions;
 
 const DESCRIBE = `
   SELECT relpersistence AS persistence, format_type(atttypid, atttypmod) AS type,
@@ -39,7 +39,7 @@ async function inspect(table: Relation, column: string, signal: AbortSignal): Pr
  * const orderNo = hapax.sequence("orders", { counter: postgresMaxIdCounter(url, { ...names, key: "orders" }) });
  */
 export function postgresMaxIdCounter(server: string | PostgresDriverOptions, options: PostgresMaxIdOptions): Counter {
-  checkOptionNames("postgresMaxIdCounter", options, [...MAX_ID_OPTIONS, "acceptRisk"]);
+  checkOptionNames("postgresMaxIdCounter", options, MAX_ID_OPTIONS);
   const database = new Database(postgresTarget(server), options.acceptRisk);
   return maxIdCounter(options, (names) => {
     const table = new Relation(database, "table", names.schema, names.table, "SELECT, UPDATE");

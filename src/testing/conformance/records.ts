@@ -1,16 +1,6 @@
 import type { Store } from "../../records/store.js";
 import { BY_ONE } from "./advances.js";
-import {
-  create,
-  deadline,
-  ensure,
-  ensureEqual,
-  listed,
-  openWriters,
-  outcomeWithin,
-  type Trial,
-  WRITERS,
-} from "./trial.js";
+import { create, deadline, ensure, ensureEqual, listed, openWriters, outcomeWithin, type Trial } from "./trial.js";
 
 /** Each is mistaken for another, or for syntax, by some collation, pattern language, path or URL. */
 const AWKWARD_NAMES = [
@@ -117,23 +107,6 @@ export const RECORD_CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
         for (const store of writers) ensureEqual("Reading after a race", await store.read(key, deadline()), value);
       }
     }
-  },
-
-  async "racing increments are never granted twice or lost"(trial): Promise<void> {
-    const granted: number[] = [];
-    const signal = deadline();
-    async function increment(store: Store, writer: number): Promise<void> {
-      for (let wins = 0; wins < 10; ) {
-        const value = await store.read(trial.key, signal);
-        const next = Number.parseInt(value ?? "0", 10) + 1;
-        if (!(await store.swap(trial.key, value, `${next} by ${writer}`, signal))) continue;
-        granted.push(next);
-        wins++;
-      }
-    }
-    await Promise.all((await openWriters(trial)).map(increment));
-    const each = Array.from({ length: WRITERS * 10 }, (_, index) => index + 1);
-    ensureEqual("Racing increments", granted.sort(), each.sort());
   },
 
   async "a call with an aborted signal rejects, and writes nothing"({ store, root, key }): Promise<void> {

@@ -11,7 +11,7 @@ export interface Trial {
   key: string;
 }
 
-export const WRITERS = 6;
+const WRITERS = 6;
 
 export function openWriters({ openStore }: Trial): Promise<Store[]> {
   return Promise.all(Array.from({ length: WRITERS }, openStore));

@@ -1,7 +1,7 @@
 // A scope is an ID space of its own under one definition, such as a tenant's.
 
 import { HapaxError } from "../../../errors.js";
-import { invalidOption } from "../../../options.js";
+import { checkTypes, invalidOption } from "../../../options.js";
 import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import { type Definition, NEW_NAME_WARNING } from "../../../records/definition.js";
 import type { Records } from "../../../records/records.js";
@@ -115,8 +115,7 @@ export class ScopeWatch {
 
 /** A raise of a scoped name says which scopes it means, and no other does. */
 export function checkRaisedScopes(name: string, { scoped }: Scopable, { scope, allScopes }: RaiseTarget): void {
-  if (allScopes !== undefined && typeof allScopes !== "boolean")
-    throw invalidOption("allScopes", allScopes, "give true or false.");
+  checkTypes("boolean", { allScopes });
   const given = Number(scope !== undefined) + Number(allScopes === true);
   if (!scoped && given > 0) throw takesNoScope(name);
   if (scoped && given !== 1) {
