@@ -34,6 +34,12 @@ describe("its flags", () => {
     expect(outcome.stderr).not.toContain("hunter2");
   });
 
+  test("it takes the store's witness and acknowledged findings as flags", async () => {
+    const { run } = importing(await closedServer("mysql"));
+    expect(await run("leaf", "--acknowledge", "clock")).toMatchObject(failure(3, `mysql://${HOST}`));
+    expect(await run("leaf", "--witness", "")).toMatchObject(failure(2, "--witness is empty"));
+  });
+
   test.each([
     ["mysql", "leaf"],
     ["postgres", "sequence"],

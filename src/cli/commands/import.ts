@@ -48,7 +48,7 @@ export function register(program: Command): void {
 }
 
 async function run(system: Flags["system"], keys: string[], flags: Flags, command: Command): Promise<void> {
-  const { store, json, source = process.env.HAPAX_SOURCE ?? "", ...options } = flags;
+  const { store, witness, acknowledge, json, source = process.env.HAPAX_SOURCE ?? "", ...options } = flags;
   if (!source.trim() && !keys.concat(system ?? []).some((word) => word.includes("://"))) {
     throw usage("Give the old system's database with --source URL, or in HAPAX_SOURCE.");
   }
@@ -59,7 +59,8 @@ async function run(system: Flags["system"], keys: string[], flags: Flags, comman
     warnings: plan.warnings.map((warning) => withFlags(warning, command)),
   });
   const onPlan = (plan: ImportPlan): Promise<void> => showPlan(worded(plan), json);
-  const { ok: _, ...result } = await withStore({ store, ifMissing: flags.apply ? "create" : "empty" }, (registry) =>
+  const ifMissing = flags.apply ? "create" : "empty";
+  const { ok: _, ...result } = await withStore({ store, witness, acknowledge, ifMissing }, (registry) =>
     importFrom(registry, { ...options, system, keys, source, onPlan }),
   );
   if (json) await write(jsonLine(worded(result)));
