@@ -63,7 +63,7 @@ function explain(location: string, cause: Error): HapaxError {
   if (/^(42|3D|3F|22|ER_BAD_|ER_NO_SUCH_)|no such (table|column)/.test(signs))
     return new HapaxError(
       "INVALID_OPTION",
-      `${said} Check the names of the database, the schema, the table and its columns, and their case.`,
+      `${said} Check the names of the database, the schema, the table and its columns, whose case counts.`,
     );
   return new HapaxError("STORE_UNAVAILABLE", `${said} Check that it is up and in reach.`, { cause });
 }

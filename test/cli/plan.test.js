@@ -85,7 +85,7 @@ test("a layout's capacity and end", async () => {
     end: "2024-11-20T21:24:16.000Z",
     yearsLeft: 0,
   });
-  expect((await plan("--format int53")).stdout).toMatch(/JavaScript number.*Workers +128\n.*25,600 IDs a second/s);
+  expect((await plan("--layout int53")).stdout).toMatch(/JavaScript number.*Workers +128\n.*25,600 IDs a second/s);
 });
 
 test("the chance of a collision follows the birthday problem", async () => {

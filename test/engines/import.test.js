@@ -57,8 +57,8 @@ for (const engine of MYSQL_ENGINES) {
         await sql(`REVOKE UPDATE ON ${old.table} FROM app`);
         await apply("--detach", "orders");
         const detached = await take("orders", 200);
-        // The process that still has the counter is fenced off by the right that it lost.
-        expect(await failureOf(shared.next())).toMatchObject({ code: "STORE_DENIED" });
+        // The process that still has the counter reads the definition again, and finds that it has changed.
+        expect(await failureOf(shared.next())).toMatchObject({ code: "DEFINITION_MISMATCH" });
         expectDistinct([...ours, ...theirs, ...detached]);
         const next = await old.reserve(sql);
         expect(detached.slice(0, next.length)).toEqual(next.map(String));
