@@ -215,3 +215,10 @@ test("the clone of a site keeps its share, and leaves the family", async () => {
   expect(await shareAt(stage, "mars")).toBe("1/3");
   expect(await peerFindings(stage, "store", "mars")).toEqual([expect.stringContaining("not split from one store")]);
 });
+
+test("strict order in a site advances, with no swap", async () => {
+  const { stage } = await threeSites();
+  const orders = stage.start({ storeAt: "us", canAdvance: true }).sequence("orders");
+  const swaps = stage.swaps;
+  expect([await orders.next(), await orders.next(), stage.swaps]).toEqual(["4", "7", swaps]);
+});
