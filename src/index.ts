@@ -8,6 +8,8 @@ export type {
   CodeOptions,
   GeneratorStatus,
   HapaxOptions,
+  ScopedSequence,
+  ScopedSerial,
   Sequence,
   SequenceOptions,
   Serial,

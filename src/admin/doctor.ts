@@ -206,10 +206,12 @@ async function checkRoom(records: Records, onProgress: OnProgress | undefined): 
   const surveyor = new Surveyor(records);
   const look = async (name: string): Promise<Check[]> => {
     const { definition, ...figures } = await surveyor.survey(name);
-    // Of the scoped kinds only a sequence warns of its end, and a serial may have many more counts to read.
+    const kind = kindNamed(definition.kind);
     const hasScopes = definition.kind === "sequence" && definition.scoped;
-    const { warning } = hasScopes ? await scopesOf(records, surveyor, name) : figures;
-    const warnings = [warning ?? [], kindNamed(definition.kind).findings?.(definition, figures) ?? []];
+    const { warning = await kind.examine?.(records, name, definition) } = hasScopes
+      ? await scopesOf(records, surveyor, name)
+      : figures;
+    const warnings = [warning ?? [], kind.findings?.(definition, figures) ?? []];
     return warnings
       .flat()
       .map((warning) => ({ check: "room", ok: false, name: `room:${name}`, message: `${name} ${warning}` }));

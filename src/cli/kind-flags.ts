@@ -33,6 +33,8 @@ export function addScopeFlag(command: Command): Command {
   );
 }
 
+const addToList = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(",")];
+
 function flagsFor(spec: OptionSpec): Option[] {
   const flag = flagOf(attributeOf(spec));
   const help = spec.usual === undefined ? spec.help : `${spec.help} (default: ${spec.usual})`;
@@ -41,12 +43,14 @@ function flagsFor(spec: OptionSpec): Option[] {
   if (spec.type === "part-rules") {
     return [
       pairsOption("--part-width <name=n>", "a named part of so many letters and digits"),
+      pairsOption("--part-max-width <name=n>", "a named part of up to so many letters and digits"),
       pairsOption("--part-values <name=a,b>", "a named part that is one of these values"),
+      new Option("--part-uncounted <a,b>", "named parts whose values all share one count").argParser(addToList),
     ];
   }
   const placeholder = spec.placeholder ?? PLACEHOLDERS[spec.type] ?? (spec.type === "time" ? "time" : flag.slice(2));
   const option = new Option(`${flag} <${placeholder}>`, help);
-  if (spec.type === "list") option.argParser((text, earlier: string[] = []) => [...earlier, ...text.split(",")]);
+  if (spec.type === "list") option.argParser(addToList);
   return [option.makeOptionMandatory(spec.role === "pinned" && spec.isRequired === true)];
 }
 
@@ -59,10 +63,20 @@ export function readFlags(flags: object, specs: readonly OptionSpec[]): Record<s
   );
 }
 
-function partRules({ partWidth, partValues }: { partWidth?: Pairs; partValues?: Pairs }): PartRules | undefined {
-  const [widths, lists] = [new Map(Object.entries(partWidth ?? {})), new Map(Object.entries(partValues ?? {}))];
-  const names = [...widths.keys(), ...lists.keys()];
-  const rules = names.map((name) => [name, { width: widths.get(name), values: lists.get(name)?.split(",") }]);
+interface PartFlags {
+  partWidth?: Pairs;
+  partMaxWidth?: Pairs;
+  partValues?: Pairs;
+  partUncounted?: string[];
+}
+
+function partRules({ partWidth, partMaxWidth, partValues, partUncounted = [] }: PartFlags): PartRules | undefined {
+  const given = [partWidth, partMaxWidth, partValues].map((pairs) => new Map(Object.entries(pairs ?? {})));
+  const names = [...given.flatMap((pairs) => [...pairs.keys()]), ...partUncounted];
+  const rules = names.map((name) => {
+    const [width, maxWidth, values] = given.map((pairs) => pairs.get(name));
+    return [name, { width, maxWidth, values: values?.split(","), counted: !partUncounted.includes(name) }];
+  });
   return rules.length > 0 ? Object.fromEntries(rules) : undefined;
 }
 

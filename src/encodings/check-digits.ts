@@ -125,3 +125,33 @@ export const mod37_36: CheckScheme = /* @__PURE__ */ defineScheme("mod37-36", DI
   const product = values.reduce((carried, value) => (((carried + value) % 36 || 36) * 2) % 37, 36);
   return DIGITS_AND_LETTERS.charAt((37 - product) % 36);
 });
+
+/**
+ * The two digits that end a Belgian structured payment reference: the remainder by 97, with 97 for 0.
+ *
+ * @example mod97_be.append("0120240001"); // "012024000162"
+ */
+export const mod97_be: CheckScheme = /* @__PURE__ */ defineScheme("mod97-be", DIGITS, 2, (digits) =>
+  String(digits.reduce((sum, digit) => (sum * 10 + digit) % 97, 0) || 97).padStart(2, "0"),
+);
+
+/**
+ * GS1, as in an EAN, a GTIN or an SSCC. It catches every one-digit slip, but no swap of neighbours that differ by 5.
+ *
+ * @example gs1.append("400638133393"); // "4006381333931"
+ */
+export const gs1: CheckScheme = /* @__PURE__ */ defineScheme("gs1", DIGITS, 1, (digits) => {
+  const sum = digits.reverse().reduce((total, digit, place) => total + digit * (place % 2 === 0 ? 3 : 1), 0);
+  return String((10 - (sum % 10)) % 10);
+});
+
+const SWISS_CARRIES = "0946827135";
+
+/**
+ * The recursive modulo 10 of a Swiss QR reference. It catches every one-digit slip, and most swaps of neighbours.
+ *
+ * @example mod10_recursive.compute("21000000000313947143000901"); // "7"
+ */
+export const mod10_recursive: CheckScheme = /* @__PURE__ */ defineScheme("mod10-recursive", DIGITS, 1, (digits) =>
+  String((10 - digits.reduce((carry, digit) => Number(SWISS_CARRIES[(carry + digit) % 10]), 0)) % 10),
+);

@@ -7,7 +7,7 @@ import { show } from "../text.js";
 import { type Call, type IssueOptions, readText } from "./calls.js";
 import { type LockedScope, lockScope } from "./changing.js";
 import { type LockedCall, lockCounters } from "./locking.js";
-import { type Change, type Era, type Place, plain, Rules, type Settings } from "./rules.js";
+import { type Change, type Era, type Place, plain, Rules } from "./rules.js";
 import { SETTINGS, type Series, settingsOf } from "./series.js";
 import { type Count, StoredScope } from "./stored.js";
 import type { Turn } from "./turns.js";
@@ -131,9 +131,11 @@ function withSettings(series: Series, { settings: before }: Rules, given: Config
 function erasOf(before: Rules, after: Rules, today: Call): Era[] | undefined {
   const { date, period } = after.place(today).slot;
   const running = before.place({ ...today, time: date });
-  const cycleOf = ({ reset, fiscalYearStart }: Settings): Era =>
-    plain<Era>({ from: "", reset, fiscalYearStart: reset === "fiscal-year" ? fiscalYearStart : undefined });
-  const [old, era] = [cycleOf(before.settings), cycleOf(after.settings)];
+  const cycleOf = ({ pattern: { reset, definition } }: Rules): Era => {
+    const isFiscal = reset === "fiscal-year" || reset === "quarter";
+    return plain<Era>({ from: "", reset, fiscalYearStart: isFiscal ? definition.fiscalYearStart : undefined });
+  };
+  const [old, era] = [cycleOf(before), cycleOf(after)];
   if (JSON.stringify(old) === JSON.stringify(era) && running.slot.period === period) return undefined;
   const from = periodOf(Date.parse(date), era.reset, era.fiscalYearStart);
   const earlier = (before.state.eras ?? [old]).filter((each) => each.from < from);

@@ -82,7 +82,7 @@ export class Rules {
 
   place(call: Call): PlacedCall {
     const slot = this.pattern.slot(call, call.nowMs);
-    const sorted = Object.entries(slot.parts).sort(([one], [other]) => (one < other ? -1 : 1));
+    const sorted = Object.entries(slot.countedParts).sort(([one], [other]) => (one < other ? -1 : 1));
     const parts = sorted.length > 0 ? JSON.stringify(Object.fromEntries(sorted)) : "";
     const place = { scope: call.scope, period: this.#countOf(slot), parts };
     const timeMs = call.time === undefined || isBareDate(call.time) ? undefined : slot.unixMs;

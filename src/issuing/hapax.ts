@@ -6,9 +6,9 @@ import type { Code } from "./kinds/code/issuer.js";
 import type { NumberAs } from "./kinds/counting/common.js";
 import { type GeneratorKind, KINDS } from "./kinds/list.js";
 import type { SequenceOptions } from "./kinds/sequence/definition.js";
-import type { Sequence } from "./kinds/sequence/generator.js";
+import type { ScopedSequence, Sequence } from "./kinds/sequence/generator.js";
 import type { SerialOptions } from "./kinds/serial/definition.js";
-import type { Serial } from "./kinds/serial/issuer.js";
+import type { ScopedSerial, Serial } from "./kinds/serial/issuer.js";
 import type { Snowflake, SnowflakeAs, SnowflakeOptions } from "./kinds/snowflake/generator.js";
 import type { VersionsOptions } from "./kinds/versions/definition.js";
 import type { Versions } from "./kinds/versions/issuer.js";
@@ -27,12 +27,18 @@ export interface Hapax extends AsyncDisposable {
    * Small numbers that count up.
    * @example const orderNo = hapax.sequence("orders", { start: 1000 }); await orderNo.next(); // "1000"
    */
-  sequence<As extends NumberAs = "string">(name: string, options?: SequenceOptions<As>): Sequence<IdTypes[As]>;
+  sequence<As extends NumberAs = "string", Scoped extends boolean = boolean>(
+    name: string,
+    options?: SequenceOptions<As> & { scoped?: Scoped },
+  ): [Scoped] extends [true] ? ScopedSequence<IdTypes[As]> : Sequence<IdTypes[As]>;
   /**
    * Numbers for people, from a pattern.
    * @example hapax.serial("tickets", { pattern: "ORD-{yyyy}{MM}{dd}-{seq:6}{check}", timeZone: "Asia/Shanghai" });
    */
-  serial(name: string, options?: SerialOptions): Serial;
+  serial<Scoped extends boolean = boolean>(
+    name: string,
+    options?: SerialOptions & { scoped?: Scoped },
+  ): [Scoped] extends [true] ? ScopedSerial : Serial;
   /**
    * A rising number for each key.
    * @example await hapax.versions("inbox").next("user:42");

@@ -25,10 +25,10 @@ export { type AnyDefinition, type GeneratorKind, KIND_OPTIONS, KINDS, kindNamed,
 export { namesOf, type OptionSpec, particularsOf, type ValueSpec } from "./kinds/options.js";
 export { boundsOf, type SequenceDefinition, type SequenceOptions } from "./kinds/sequence/definition.js";
 export { detachSequence } from "./kinds/sequence/detach.js";
-export { type Sequence, sequenceGenerator } from "./kinds/sequence/generator.js";
+export { type ScopedSequence, type Sequence, sequenceGenerator } from "./kinds/sequence/generator.js";
 export { exhausted, needsCounter } from "./kinds/sequence/issuer.js";
 export type { SerialOptions } from "./kinds/serial/definition.js";
-export type { Serial } from "./kinds/serial/issuer.js";
+export type { ScopedSerial, Serial } from "./kinds/serial/issuer.js";
 export { checkLikelyEpoch, layoutOf, parseWorkers, type SnowflakeDefinition } from "./kinds/snowflake/definition.js";
 export { Dispenser } from "./kinds/snowflake/dispenser.js";
 export type { Snowflake, SnowflakeOptions } from "./kinds/snowflake/generator.js";

@@ -54,9 +54,9 @@ function placesOf(texts: Texts, after: Place): { start: Place; ends: Place[] } {
 /** Each spelling gives the characters allowed at each position. Two that share a start have the same or none next. */
 function spellingsOf(texts: Texts): string[][] {
   if ("values" in texts) return texts.values.map((value) => [...value]);
-  const { alphabet, width, maxWidth } = texts;
+  const { alphabet, width, minWidth = width, maxWidth } = texts;
   const spell = (first: string, length: number): string[] => [first, ...Array(length - 1).fill(alphabet)];
-  if (!maxWidth) return [spell(alphabet, width)];
+  if (!maxWidth) return Array.from({ length: width - minWidth + 1 }, (_, less) => spell(alphabet, width - less));
   const grown = Array.from({ length: maxWidth - width + 1 }, (_, extra) => spell(alphabet.slice(1), width + extra));
   return [spell("0", width), ...grown];
 }

@@ -1,6 +1,11 @@
 import { invalidOption } from "../options.js";
 
-export const DATE_TOKENS = ["yyyy", "yy", "MM", "dd", "HH", "mm", "GGGG", "WW"] as const;
+/** A part that is declared with one of these names stays a part. */
+export const YIELDING_TOKENS = ["M", "MMM", "DDD", "Q"] as const;
+
+export const DATE_TOKENS = ["yyyy", "yy", "MM", "dd", "HH", "mm", "GGGG", "WW", "M", "MMM", "DDD", "Q"] as const;
+
+export const MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
 
 /** The year in which the fiscal year begins, and the next. They are tokens only with `fiscalYearStart`. */
 export const FISCAL_TOKENS = ["FY", "fy", "FY+1", "fy+1"] as const;
@@ -75,6 +80,16 @@ export class Calendar {
   }
 }
 
+/** What a date token's text stands for. */
+export function numberIn(token: DateToken, text: string): number {
+  return token === "MMM" ? MONTHS.indexOf(text) + 1 : Number(text);
+}
+
+/** The whole months since the year began on `yearStart`, such as `04-06`. Negative before that day. */
+export function monthsSince(yearStart: string, month: number, day: number): number {
+  return month - Number(yearStart.slice(0, 2)) - Number(day < Number(yearStart.slice(3)));
+}
+
 /** A date as its midnight in UTC. */
 export function dayOf({ yyyy, MM, dd }: DateDigits): number {
   return Date.UTC(Number(yyyy), Number(MM) - 1, Number(dd));
@@ -89,14 +104,19 @@ function digitsOf(parts: Intl.DateTimeFormatPart[], fiscalYearStart: string): Da
   const read = (type: string): number => Number(parts.find((part) => part.type === type)?.value);
   const pad = (value: number, width: number): string => String(value % 10 ** width).padStart(width, "0");
   const [year, MM, dd] = [read("year"), pad(read("month"), 2), pad(read("day"), 2)];
-  const thursday = mondayOf(Date.UTC(year, Number(MM) - 1, Number(dd))) + 3 * DAY_MS;
+  const day = Date.UTC(year, Number(MM) - 1, Number(dd));
+  const thursday = mondayOf(day) + 3 * DAY_MS;
   const weekYear = new Date(thursday).getUTCFullYear();
   const fiscalYear = `${MM}-${dd}` < fiscalYearStart ? year - 1 : year;
   return {
     yyyy: pad(year, 4),
     yy: pad(year, 2),
     MM,
+    M: String(Number(MM)),
+    MMM: MONTHS[Number(MM) - 1] as string,
     dd,
+    DDD: pad((day - Date.UTC(year, 0, 0)) / DAY_MS, 3),
+    Q: String(Math.floor(((monthsSince(fiscalYearStart, Number(MM), Number(dd)) + 12) % 12) / 3) + 1),
     HH: pad(read("hour"), 2),
     mm: pad(read("minute"), 2),
     GGGG: pad(weekYear, 4),

@@ -5,12 +5,12 @@ import { HapaxError } from "../errors.js";
 import { utf8Of } from "../formats/bytes.js";
 import { type TimeInput, toUnixMs } from "../formats/time.js";
 import { invalidOption, toChoice, toInteger } from "../options.js";
-import { Calendar, type DateDigits, type DateToken, FISCAL_TOKENS } from "./calendar.js";
+import { Calendar, type DateDigits, type DateToken, FISCAL_TOKENS, numberIn } from "./calendar.js";
 import { normalizeParts, type PartRules, type PartValues, readParts } from "./parts.js";
 import { periodShown, RESETS, type Reset, readFiscalYearStart, TOKENS_NEEDED } from "./periods.js";
 import { type ParsedSerial, Template } from "./template.js";
 
-export { checkLikelySlips } from "./pattern.js";
+export { checkLikelySlips, widened } from "./pattern.js";
 export { RESETS } from "./periods.js";
 export type { ParsedSerial, PartRules, PartValues, Reset };
 
@@ -55,6 +55,8 @@ export interface Slot {
   readonly period: string;
   /** In upper case, in the order of the pattern. */
   readonly parts: PartValues;
+  /** Those that have counts of their own. */
+  readonly countedParts: PartValues;
   /** What a serial's counter belongs to. It follows from the text alone, so no clock can make a text repeat. */
   readonly counterText: string;
   /** The date's share of `counterText`. */
@@ -132,8 +134,8 @@ export class Pattern {
   get counterTextBytes(): number {
     const bytesOf = (text: string): number => utf8Of(text).length;
     const { reset } = this.definition;
-    const sizes = this.#template.tokens.map(({ role, name, texts }) => {
-      if (role === "seq" || role === "check" || (reset && role !== "part")) return 0;
+    const sizes = this.#template.tokens.map(({ role, name, texts, isCounted }) => {
+      if (!isCounted || (reset && role !== "part")) return 0;
       if (role === "literal") return bytesOf(name);
       return ("values" in texts ? Math.max(...texts.values.map(bytesOf)) : texts.width) + (reset ? 1 : 0);
     });
@@ -148,10 +150,37 @@ export class Pattern {
     const parts = readParts(template.tokens, given.parts);
     const frame = template.frame(digits, parts);
     const { period, dateText } = this.#periodAt(digits);
-    const counterText = this.definition.reset ? this.#counterText(dateText, parts) : frame.join("");
+    const countedParts = this.#counted(parts);
+    const counterText = this.definition.reset ? this.#counterText(dateText, countedParts) : template.countedText(frame);
     const date = `${digits.yyyy}-${digits.MM}-${digits.dd}`;
     const write = (seq: number): string => template.write(frame, seq);
-    return { unixMs, date, period, parts, counterText, dateText, write, sides: () => template.sides(frame) };
+    return {
+      unixMs,
+      date,
+      period,
+      parts,
+      countedParts,
+      counterText,
+      dateText,
+      write,
+      sides: () => template.sides(frame),
+    };
+  }
+
+  /** The count that is in use at a time. Undefined if it depends on a call's parts. */
+  countAt(nowMs: number): Pick<Slot, "counterText" | "dateText"> | undefined {
+    if (Object.keys(this.#counted(this.definition.parts)).length > 0) return undefined;
+    const digits = this.#calendar.read(nowMs);
+    const { dateText } = this.#periodAt(digits);
+    const text = this.#template.countedText(this.#template.frame(digits, {}));
+    return { dateText, counterText: this.definition.reset ? dateText : text };
+  }
+
+  /** Gives a test of whether a `counterText` is of that time, whatever its parts. */
+  countsAt(nowMs: number): (counterText: string) => boolean {
+    const digits = this.#calendar.read(nowMs);
+    const [{ period }, shape] = [this.#periodAt(digits), this.#template.countedShape(digits)];
+    return (text) => (this.definition.reset ? text.startsWith(period) : shape.test(text.toUpperCase()));
   }
 
   /** Forgives letter case and spaces around, and otherwise throws INVALID_ID. */
@@ -163,8 +192,12 @@ export class Pattern {
   counterTextOf(text: string): string {
     const { reset, fiscalYearStart } = this.definition;
     const { date, parts } = this.parse(text);
-    if (!reset) return this.#template.frameText(text);
-    return this.#counterText(periodShown(date, reset, fiscalYearStart) as string, parts);
+    if (!reset) return this.#template.countedText(text);
+    return this.#counterText(periodShown(date, reset, fiscalYearStart) as string, this.#counted(parts));
+  }
+
+  #counted<Value>(parts: Readonly<Record<string, Value>>): Record<string, Value> {
+    return Object.fromEntries(Object.entries(parts).filter(([name]) => this.definition.parts[name]?.counted !== false));
   }
 
   #counterText(period: string, parts: PartValues): string {
@@ -174,7 +207,7 @@ export class Pattern {
   #periodAt(digits: DateDigits): { period: string; dateText: string } {
     if (this.#last?.digits !== digits) {
       const { reset, fiscalYearStart } = this.definition;
-      const shown = this.#shown.map((name) => [name, Number(digits[name])]);
+      const shown = this.#shown.map((name) => [name, numberIn(name, digits[name])]);
       const period = periodShown(Object.fromEntries(shown), this.reset, fiscalYearStart) as string;
       this.#last = { digits, period, dateText: reset ? period : this.#shown.map((name) => digits[name]).join("") };
     }
@@ -192,6 +225,9 @@ export class Pattern {
     }
     if (fiscalYearStart && reset !== "fiscal-year" && !FISCAL_TOKENS.some((name) => this.#shown.includes(name))) {
       throw invalidOption("fiscalYearStart", fiscalYearStart, 'add {FY} to the pattern, or give reset: "fiscal-year".');
+    }
+    if (Number(fiscalYearStart?.slice(3)) > 28 && (reset === "quarter" || this.#shown.includes("Q"))) {
+      throw invalidOption("fiscalYearStart", fiscalYearStart, "quarters need a day that every month has.");
     }
     const sample = Object.fromEntries(this.#shown.map((name) => [name, 1]));
     const isShown = (each: Reset): boolean =>

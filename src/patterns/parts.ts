@@ -3,8 +3,15 @@ import { checkOptionNames, invalidOption, toInteger, type What } from "../option
 import { printable, suggest } from "../text.js";
 import { DIGITS_AND_LETTERS, type Texts, type Token } from "./token.js";
 
-/** Exactly `width` letters and digits, or one of `values`. Letter case does not count. */
-export type PartRule = { readonly width: number } | { readonly values: readonly string[] };
+/** Exactly `width` letters and digits, from one to `maxWidth` of them, or one of `values`. Letter case does not count. */
+export type PartRule = (
+  | { readonly width: number }
+  | { readonly maxWidth: number }
+  | { readonly values: readonly string[] }
+) & {
+  /** With `false`, all its values share one count. */
+  readonly counted?: boolean;
+};
 
 export type PartRules = Readonly<Record<string, PartRule>>;
 
@@ -27,11 +34,19 @@ function partNamed(name: string, detail = ""): What {
 }
 
 function normalizeRule(name: string, rule: PartRule): PartRule {
-  const { width, values, ...others } = Object(rule);
-  if ((width === undefined) === (values === undefined) || Object.keys(others).length > 0) {
-    throw invalidOption(partNamed(name), rule, 'give it either { width: 4 } or { values: ["AB", "CD"] }.');
+  const { width, maxWidth, values, counted = true, ...others } = Object(rule);
+  if ([width, maxWidth, values].filter((each) => each !== undefined).length !== 1 || Object.keys(others).length > 0) {
+    throw invalidOption(
+      partNamed(name),
+      rule,
+      'give it one of { width: 4 }, { maxWidth: 8 } and { values: ["AB", "CD"] }.',
+    );
   }
-  if (width !== undefined) return { width: toInteger(partNamed(name, "'s width"), width, 1, MAX_PART_LENGTH) };
+  if (typeof counted !== "boolean") throw invalidOption(partNamed(name, "'s counted"), counted, "give true or false.");
+  const rest = counted ? {} : { counted };
+  if (width !== undefined) return { width: toInteger(partNamed(name, "'s width"), width, 1, MAX_PART_LENGTH), ...rest };
+  if (maxWidth !== undefined)
+    return { maxWidth: toInteger(partNamed(name, "'s maxWidth"), maxWidth, 1, MAX_PART_LENGTH), ...rest };
   if (!Array.isArray(values) || values.length === 0 || values.length > MAX_VALUES) {
     throw invalidOption(partNamed(name, "'s list of values"), values, `give 1 to ${MAX_VALUES} texts.`);
   }
@@ -40,16 +55,17 @@ function normalizeRule(name: string, rule: PartRule): PartRule {
       throw invalidOption(partNamed(name, "'s value"), value, `give 1 to ${MAX_PART_LENGTH} visible characters.`);
     }
   }
-  return { values: [...new Set(values.map((value) => value.toUpperCase()))].sort() };
+  return { values: [...new Set(values.map((value) => value.toUpperCase()))].sort(), ...rest };
 }
 
 /** The rules with the values of both, or undefined if they differ in any other way. */
 export function mergeParts(one: PartRules, other: PartRules): PartRules | undefined {
   if (Object.keys(one).join() !== Object.keys(other).join()) return undefined;
   const merged = Object.entries(one).map(([name, rule]) => {
-    const { width, values } = other[name] as { width?: number; values?: readonly string[] };
-    if ("width" in rule) return rule.width === width && [name, rule];
-    return values !== undefined && [name, { values: [...new Set([...rule.values, ...values])] }];
+    const rival = other[name] as PartRule;
+    if ("values" in rule && "values" in rival && rule.counted === rival.counted)
+      return [name, { ...rule, values: [...new Set([...rule.values, ...rival.values])] }];
+    return JSON.stringify(rule) === JSON.stringify(rival) && [name, rule];
   });
   return merged.includes(false) ? undefined : normalizeParts(Object.fromEntries(merged as [string, PartRule][]));
 }
@@ -68,7 +84,9 @@ export function isPlainText(text: string): boolean {
 }
 
 export function textsOfRule(rule: PartRule): Texts {
-  return "values" in rule ? rule : { alphabet: DIGITS_AND_LETTERS, width: rule.width };
+  if ("values" in rule) return { values: rule.values };
+  const alphabet = DIGITS_AND_LETTERS;
+  return "width" in rule ? { alphabet, width: rule.width } : { alphabet, width: rule.maxWidth, minWidth: 1 };
 }
 
 /** What a call passed, checked and in upper case. */
@@ -97,6 +115,8 @@ function readPart(name: string, texts: Texts, value: unknown): string {
     const some = texts.values.slice(0, 10).join(", ") + (texts.values.length > 10 ? ", ..." : "");
     throw invalidOption(partNamed(name), value, `give one of ${some}.${text && suggest(text, texts.values)}`);
   }
-  if (text.length === texts.width && /^[0-9A-Za-z]+$/.test(text)) return text.toUpperCase();
-  throw invalidOption(partNamed(name), value, `give text of exactly ${texts.width} letters and digits.`);
+  const { width, minWidth = width } = texts;
+  if (text.length >= minWidth && text.length <= width && /^[0-9A-Za-z]+$/.test(text)) return text.toUpperCase();
+  const length = minWidth === width ? `exactly ${width}` : `${minWidth} to ${width}`;
+  throw invalidOption(partNamed(name), value, `give text of ${length} letters and digits.`);
 }

@@ -1,9 +1,9 @@
-import { type CheckScheme, mod11_2, mod37_36 } from "../encodings/check-digits.js";
+import { type CheckScheme, mod11_2, mod37_36, mod97_be } from "../encodings/check-digits.js";
 import type { HapaxError } from "../errors.js";
 import { invalidOption } from "../options.js";
 import { show, suggest } from "../text.js";
 import { findAmbiguity } from "./ambiguity.js";
-import { DATE_TOKENS, type DateToken, FISCAL_TOKENS } from "./calendar.js";
+import { DATE_TOKENS, type DateToken, FISCAL_TOKENS, MONTHS, YIELDING_TOKENS } from "./calendar.js";
 import { isPlainText, type PartRules, textsOfRule } from "./parts.js";
 import { DIGITS, DIGITS_AND_LETTERS, longestOf, type Texts, type Token } from "./token.js";
 
@@ -14,7 +14,10 @@ const MAX_PATTERN_LENGTH = 256;
 const MAX_SEQ_WIDTH = 15;
 
 const DATE_RANGES: Partial<Record<DateToken, [first: number, last: number]>> = {
+  M: [1, 12],
   MM: [1, 12],
+  DDD: [1, 366],
+  Q: [1, 4],
   dd: [1, 31],
   HH: [0, 23],
   mm: [0, 59],
@@ -29,7 +32,8 @@ export function tokenize(pattern: string, parts: PartRules, scheme: CheckScheme,
   if (typeof pattern !== "string" || pattern.length > MAX_PATTERN_LENGTH || !isPlainText(pattern)) {
     throw refuse(`give up to ${MAX_PATTERN_LENGTH} visible characters, such as "ORD-{yyyy}{MM}{dd}-{seq:6}".`);
   }
-  const dates: readonly string[] = isFiscal ? [...DATE_TOKENS, ...FISCAL_TOKENS] : DATE_TOKENS;
+  const yielded: readonly string[] = YIELDING_TOKENS.filter((name) => Object.hasOwn(parts, name));
+  const dates = [...DATE_TOKENS, ...(isFiscal ? FISCAL_TOKENS : [])].filter((name) => !yielded.includes(name));
   const tokens = pattern
     .split(/(\{[^{}]*\})/)
     .flatMap((piece, index) =>
@@ -38,7 +42,9 @@ export function tokenize(pattern: string, parts: PartRules, scheme: CheckScheme,
   checkNames(tokens, parts, refuse);
   // A check of one digit can be found for any place among the other digits.
   const mayLead = scheme.width === 1 && checkAlphabet(scheme) === DIGITS;
-  if (!mayLead && tokens.slice(0, -1).some((token) => token.role === "check")) {
+  // A Belgian reference ends in +++.
+  const mayEnd = scheme === mod97_be && /\{check\}[^\d{]+$/.test(pattern);
+  if (!mayLead && !mayEnd && tokens.slice(0, -1).some((token) => token.role === "check")) {
     throw refuse("put {check} last, as its scheme requires.");
   }
   const length = tokens.reduce((sum, token) => sum + longestOf(token.texts), 0);
@@ -65,6 +71,11 @@ export function checkLikelySlips(pattern: string): void {
   if (slip) throw invalidOption(["The pattern", "pattern"], pattern, slip);
 }
 
+/** The pattern whose counter grows past its width. */
+export function widened(pattern: string): string {
+  return pattern.replace(/\{seq:(\d+)\}/, "{seq:$1+}");
+}
+
 /** MOD 11-2 takes digits alone, but writes X for ten. */
 function checkAlphabet(scheme: CheckScheme): string {
   return scheme === mod37_36 ? DIGITS_AND_LETTERS : scheme === mod11_2 ? `${DIGITS}X` : DIGITS;
@@ -72,7 +83,7 @@ function checkAlphabet(scheme: CheckScheme): string {
 
 function readLiteral(text: string, refuse: Refuse): Token[] {
   if (/[{}]/.test(text)) throw refuse("it has a brace without its partner.");
-  return text === "" ? [] : [{ role: "literal", name: text, texts: { values: [text.toUpperCase()] } }];
+  return text === "" ? [] : [{ role: "literal", name: text, texts: { values: [text.toUpperCase()] }, isCounted: true }];
 }
 
 function readToken(
@@ -90,12 +101,14 @@ function readToken(
       role: "seq",
       name: "seq",
       texts: { alphabet: DIGITS, width, ...(name.endsWith("+") && { maxWidth: MAX_SEQ_WIDTH }) },
+      isCounted: false,
     };
   }
-  if (name === "check") return { role: "check", name, texts: { alphabet: checkAlphabet(scheme), width: scheme.width } };
-  if (dates.includes(name)) return { role: "date", name, texts: dateTexts(name as DateToken) };
+  if (name === "check")
+    return { role: "check", name, texts: { alphabet: checkAlphabet(scheme), width: scheme.width }, isCounted: false };
+  if (dates.includes(name)) return { role: "date", name, texts: dateTexts(name as DateToken), isCounted: true };
   const rule = /^[A-Za-z]\w*$/.test(name) && Object.hasOwn(parts, name) ? parts[name] : undefined;
-  if (rule) return { role: "part", name, texts: textsOfRule(rule) };
+  if (rule) return { role: "part", name, texts: textsOfRule(rule), isCounted: rule.counted !== false };
   if (FISCAL_TOKENS.includes(name as never)) {
     throw refuse(`${piece} is a fiscal year only with the option fiscalYearStart, such as "04-01".`, "fiscalYearStart");
   }
@@ -104,10 +117,13 @@ function readToken(
 }
 
 function dateTexts(name: DateToken): Texts {
+  if (name === "MMM") return { values: MONTHS };
   const range = DATE_RANGES[name];
   if (!range) return { alphabet: DIGITS, width: /^fy/i.test(name) ? (name[0] === "F" ? 4 : 2) : name.length };
   const [first, last] = range;
-  return { values: Array.from({ length: last - first + 1 }, (_, index) => String(first + index).padStart(2, "0")) };
+  return {
+    values: Array.from({ length: last - first + 1 }, (_, index) => String(first + index).padStart(name.length, "0")),
+  };
 }
 
 function checkNames(tokens: Token[], parts: PartRules, refuse: Refuse): void {

@@ -2,10 +2,10 @@ import type { CheckScheme } from "../encodings/check-digits.js";
 import { CHECK_SCHEMES, type CheckSchemeName } from "../encodings/check-schemes.js";
 import { HapaxError } from "../errors.js";
 import { show } from "../text.js";
-import type { DateDigits, DateToken } from "./calendar.js";
+import { type DateDigits, type DateToken, numberIn } from "./calendar.js";
 import type { PartRules, PartValues } from "./parts.js";
 import { MAX_SERIAL_LENGTH, tokenize } from "./pattern.js";
-import { fiscalYearsOf } from "./periods.js";
+import { fiscalYearsOf, withMonthAndDay } from "./periods.js";
 import { DIGITS, groupOf, longestOf, type Texts, type Token } from "./token.js";
 
 /** What a serial is made of. */
@@ -13,7 +13,7 @@ export interface ParsedSerial {
   /** The serial as it was issued. */
   text: string;
   seq: number;
-  /** The date tokens that the pattern has, such as `{ yyyy: 2026, MM: 12, dd: 25 }`. */
+  /** The date tokens that the pattern has, such as `{ yyyy: 2026, MM: 12, dd: 25 }`. `MMM` is a number too. */
   date: Partial<Record<DateToken, number>>;
   /** The named parts, in upper case. */
   parts: Record<string, string>;
@@ -82,11 +82,18 @@ export class Template {
     return [frame.slice(0, this.#seqAt).join(""), frame.slice(this.#seqAt + 1).join("")];
   }
 
-  /** A serial without its counter and check. */
-  frameText(serial: string): string {
-    return this.#split(serial)
-      .filter((_, index) => index !== this.#seqAt && index !== this.#checkAt)
-      .join("");
+  /** What its count belongs to: a serial, or a frame, without its counter, its check and the parts that are not counted. */
+  countedText(serial: string | readonly string[]): string {
+    const pieces = typeof serial === "string" ? this.#split(serial) : serial;
+    return pieces.filter((_, index) => this.tokens[index]?.isCounted).join("");
+  }
+
+  /** Matches the `countedText` of every serial of a date, in upper case. */
+  countedShape(date: DateDigits): RegExp {
+    const groups = this.tokens.map(({ role, name, texts, isCounted }) =>
+      isCounted ? (role === "date" ? date[name as DateToken] : groupOf(texts)) : "",
+    );
+    return new RegExp(`^${groups.join("")}$`);
   }
 
   parse(input: string): ParsedSerial {
@@ -97,7 +104,7 @@ export class Template {
       throw refuse("its check fails, so look for a typing slip", "check");
     const parsed: ParsedSerial = { text: pieces.join(""), seq: Number(pieces[this.#seqAt]), date: {}, parts: {} };
     for (const [index, { role, name }] of this.tokens.entries()) {
-      if (role === "date") parsed.date[name as DateToken] = Number(pieces[index]);
+      if (role === "date") parsed.date[name as DateToken] = numberIn(name as DateToken, pieces[index] as string);
       if (role === "part") parsed.parts[name] = pieces[index] as string;
     }
     if (parsed.seq < this.#start) throw refuse(`counters start at ${this.#start}`);
@@ -133,8 +140,10 @@ export class Template {
 
 /** Without a year, the 29th of February may be real. */
 function isRealDate(date: ParsedSerial["date"]): boolean {
-  const { yyyy, yy, MM, dd } = date;
+  const { yyyy, yy, MM, dd, M = MM, MMM = MM, DDD = 1 } = withMonthAndDay(date);
+  const year = 2000 + ((yyyy ?? yy ?? 0) % 400);
+  if (M !== MM || MMM !== MM || new Date(Date.UTC(year, 0, DDD)).getUTCFullYear() !== year) return false;
   if (new Set(fiscalYearsOf(date).map((year) => year % 100)).size > 1) return false;
   if (MM === undefined || dd === undefined) return true;
-  return new Date(Date.UTC(2000 + ((yyyy ?? yy ?? 0) % 400), MM - 1, dd)).getUTCDate() === dd;
+  return new Date(Date.UTC(year, MM - 1, dd)).getUTCDate() === dd;
 }

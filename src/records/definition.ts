@@ -19,8 +19,8 @@ export interface DefinitionRules<Pinned extends Definition> {
   newKey?(random: () => number): string;
   /** Throws unless the JSON is a whole definition. */
   parse(json: Json): Pinned;
-  /** 2 if a release that knows format 1 alone would misread the definition. Default 1. */
-  formatOf?(definition: Pinned): 1 | 2;
+  /** The lowest in which no earlier release misreads the definition. Default 1. */
+  formatOf?(definition: Pinned): 1 | 2 | 3;
   /** Compares two different values of one option. Without it, or on undefined, they do not match. */
   compare?(option: string, declared: Partial<Pinned>, pinned: Partial<Pinned>): Change | undefined;
 }

@@ -28,7 +28,7 @@ function schemaOf(spec: OptionSpec): z.ZodType {
     case "text":
       return text(spec.maxLength);
     case "list":
-      return z.array(z.string());
+      return z.array(z.union([z.string(), z.int()]));
     case "time":
       return z.union([z.string(), z.number()], { error: "give Unix ms, a date, or a time with its offset." });
     case "pairs":
@@ -36,7 +36,12 @@ function schemaOf(spec: OptionSpec): z.ZodType {
     case "part-rules":
       return z.record(
         z.string(),
-        z.strictObject({ width: z.int().optional(), values: z.array(z.string()).optional() }),
+        z.strictObject({
+          width: z.int().optional(),
+          maxWidth: z.int().optional(),
+          values: z.array(z.string()).optional(),
+          counted: z.boolean().optional(),
+        }),
       );
     case "counter":
       return counterConfigSchema;

@@ -8,7 +8,7 @@ import { createStage, withCode } from "../support/stage.js";
 import { snapshotOf, source } from "./recovering.js";
 
 /** Of a million codes, two keys that give 4,000 each would share some 16 by chance. */
-const [CARDS, MANY] = [{ length: 6, alphabet: "digits" }, 4000];
+const [CARDS, MANY] = [{ length: 6, alphabet: "digits", prefix: "C" }, 4000];
 const recordsOf = (stage, options) => stage.start(options).registry.records;
 const clone = (stage) => accept(recordsOf(stage), { clone: true, vouch: true });
 

@@ -63,7 +63,7 @@ test("status shows the share, and counts the site's part of what is left", async
   expect(generators).toMatchObject([
     { next: "4", roomLeft: "9" },
     {},
-    { roomLeft: "333333" },
+    { roomLeft: "300000" },
     { ownWorkers: 341, held: [] },
   ]);
 });

@@ -75,6 +75,15 @@ test("create pins a definition, agrees with the same one, and refuses another", 
   expect((id >> 8n) & 63n).toBe((2n << 4n) | 3n);
 });
 
+test("flags give a part of any length with one count, and a code's groups", async () => {
+  const { run } = shell();
+  await run("create serial jobs --pattern {seq:2}-{client} --part-max-width client=8 --part-uncounted client");
+  await run("new jobs --part client=acme");
+  expect((await run("new jobs --part client=z")).stdout).toBe("02-Z\n");
+  await run("create code vouchers --length 8 --groups 4,4");
+  expect((await run("new vouchers")).stdout).toMatch(/^\w{4}-\w{4}\n$/);
+});
+
 test("serials and versions are created, issued, shown and raised", async () => {
   const { run } = shell();
   await run("create serial products --pattern {brand}-{model}-{seq:4} --part-values brand=ab,cd --part-width model=2");

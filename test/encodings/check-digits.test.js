@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { luhn, mod11_2, mod37_36, mod97_10 } from "../../src/encodings/check-digits.js";
+import { gs1, luhn, mod10_recursive, mod11_2, mod37_36, mod97_10, mod97_be } from "../../src/encodings/check-digits.js";
 import { CHECK_SCHEMES } from "../../src/encodings/check-schemes.js";
 import { slipsOf, swapsOf } from "../support/typos.js";
 
@@ -8,6 +8,19 @@ const DIGITS = "0123456789";
 const DIGITS_AND_LETTERS = `${DIGITS}ABCDEFGHIJKLMNOPQRSTUVWXYZ`;
 const payloadsOf = (alphabet) =>
   fc.string({ unit: fc.constantFrom(...alphabet), minLength: 1, maxLength: 30, size: "max" });
+
+const MISSED_PAIRS = { luhn: ["09", "90"], gs1: ["05", "50", "16", "61", "27", "72", "38", "83", "49", "94"] };
+const MISSED_SHARE = { "mod37-36": 0.005, "mod97-be": 0.005, "mod10-recursive": 0.12 };
+
+test.each([
+  [mod97_be, "0120240001", "62"],
+  [mod97_be, "0000000097", "97"],
+  [gs1, "400638133393", "1"],
+  [gs1, "9638507", "4"],
+  [mod10_recursive, "21000000000313947143000901", "7"],
+])("a payment reference or an article number has the check of its standard, case %#", (scheme, payload, check) => {
+  expect(scheme.compute(payload)).toBe(check);
+});
 
 describe.each(Object.entries(CHECK_SCHEMES))("%s", (name, scheme) => {
   const alphabet = name === "mod37-36" ? DIGITS_AND_LETTERS : DIGITS;
@@ -25,8 +38,8 @@ describe.each(Object.entries(CHECK_SCHEMES))("%s", (name, scheme) => {
 
   test("catches the swaps of neighbours that it claims to", () => {
     const texts = fc.sample(payloadsOf(alphabet), 500).map(scheme.append);
-    const swaps = texts.flatMap((text) => swapsOf(text, name === "luhn" ? ["09", "90"] : []));
-    expect(swaps.filter(scheme.isValid).length / swaps.length).toBeLessThanOrEqual(name === "mod37-36" ? 0.005 : 0);
+    const swaps = texts.flatMap((text) => swapsOf(text, MISSED_PAIRS[name] ?? []));
+    expect(swaps.filter(scheme.isValid).length / swaps.length).toBeLessThanOrEqual(MISSED_SHARE[name] ?? 0);
   });
 
   test("any input gives a check or INVALID_ID, and isValid never throws", () => {
@@ -57,6 +70,9 @@ test("the checks of one payload are pinned", () => {
       "3",
       "69",
       "C",
+      "42",
+      "1",
+      "4",
     ]
   `);
 });

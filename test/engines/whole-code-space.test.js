@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/command.js";
 import { runTogether } from "../support/script.js";
 
-test("three processes that race to create a code issue each of its million texts once", {
+test("three processes that race to create a code issue each of its texts once", {
   timeout: 300_000,
 }, async () => {
   const [folder, begun] = [temporaryFolder(), JSON.stringify(temporaryFolder())];
@@ -31,6 +31,6 @@ test("three processes that race to create a code issue each of its million texts
   const shares = outputs.map((lines) => lines.flatMap((line) => line.split(" ")));
   const codes = shares.flat();
   expect(Math.min(...shares.map((share) => share.length))).toBeGreaterThan(0);
-  expect(codes.filter((code) => !/^\d{6}$/.test(code))).toEqual([]);
-  expect([codes.length, new Set(codes).size]).toEqual([1_000_000, 1_000_000]);
+  expect(codes.filter((code) => !/^[1-9]\d{5}$/.test(code))).toEqual([]);
+  expect([codes.length, new Set(codes).size]).toEqual([900_000, 900_000]);
 });

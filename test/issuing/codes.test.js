@@ -107,7 +107,7 @@ describe("parse", () => {
   const parser = (options) =>
     createStage()
       .start()
-      .code("c", { alphabet: "base32", prefix: "", check: false, ...options }).parse;
+      .code("c", { alphabet: "base32", prefix: "", check: false, groups: [], ...options }).parse;
 
   test.each([
     [{ length: 6 }, " 7kq-2xm\n", "7KQ2XM"],
@@ -176,7 +176,7 @@ test.each([
 test("status says how full it is, and the last codes survive a call for too many", async () => {
   const stage = createStage();
   const hapax = stage.start();
-  const codes = hapax.code("c", DIGITS);
+  const codes = hapax.code("c", { ...DIGITS, prefix: "N" });
   await codes.ready();
   const figures = { roomLeft: "999900", percentFull: 0.01, guessHitsOneIn: "10000" };
   expect(hapax.status()).toMatchObject([{ kind: "code", ...figures }]);

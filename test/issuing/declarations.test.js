@@ -102,7 +102,7 @@ describe("a part's values", () => {
   test("a message that speaks of a new name says that it starts again", async () => {
     const stage = createStage();
     const serial = stage.start().serial("s", { pattern: "{seq:1}" });
-    await expect(serial.take(10)).rejects.toEqual(withCode("EXHAUSTED", "starts again"));
+    await serial.ready();
     const other = stage.start().serial("s", { pattern: "{seq:2}" });
     await expect(other.next()).rejects.toEqual(withCode("DEFINITION_MISMATCH", "starts again"));
   });
@@ -184,7 +184,7 @@ describe("reading an ID before the definition is known", () => {
   test.each([
     ["serial", { pattern: "{seq:6}{check}" }, { check: "luhn", start: 1 }],
     ["serial", { pattern: "T{seq:6}" }, { start: 0 }],
-    ["code", { length: 6 }, { alphabet: "digits", prefix: "", check: true }],
+    ["code", { length: 6 }, { alphabet: "digits", prefix: "", check: true, groups: [] }],
   ])("a %s declared as %j parses nothing until it also gives %j", async (kind, some, rest) => {
     const stage = createStage();
     const text = await stage

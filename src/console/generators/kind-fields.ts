@@ -54,16 +54,18 @@ function helpFor(part: string): string {
 }
 
 export function callFields(definition: AnyDefinition): FormField[] {
-  const showsDate = "pattern" in definition && DATES.some((token) => definition.pattern.includes(`{${token}}`));
+  const showsDate =
+    "pattern" in definition &&
+    DATES.some((token) => definition.pattern.includes(`{${token}}`) && !Object.hasOwn(definition.parts, token));
   return particularsOf(KINDS[definition.kind].options, definition).flatMap((spec): FormField[] => {
     if (spec.type === "time" && !showsDate) return [];
     if (spec.type !== "pairs") return [{ ...spec, label: labelOf(spec.name), isExact: spec.type === "text" }];
     return namesOf(spec, definition).map((item) => {
-      const { values, width } = Object(Object(definition)[spec.follows ?? ""][item]);
+      const { values, width, maxWidth } = Object(Object(definition)[spec.follows ?? ""][item]);
       const field = { ...itemOf(spec, spec.item, item), isRequired: spec.isRequired };
       return values
         ? { ...field, type: "choice", choices: values }
-        : { ...field, type: "text", help: width && `${width} letters and digits` };
+        : { ...field, type: "text", help: (width ?? maxWidth) && `${width ?? `up to ${maxWidth}`} letters and digits` };
     });
   });
 }

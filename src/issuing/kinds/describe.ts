@@ -16,5 +16,9 @@ export function definitionRows(specs: readonly OptionSpec[], definition: object)
 }
 
 function describePart([name, rule]: [string, PartRule]): string {
-  return `${name}: ${"values" in rule ? rule.values.join(" or ") : `${rule.width} letters and digits`}`;
+  const texts =
+    "values" in rule
+      ? rule.values.join(" or ")
+      : `${"width" in rule ? rule.width : `up to ${rule.maxWidth}`} letters and digits`;
+  return `${name}: ${texts}${rule.counted === false ? ", not counted" : ""}`;
 }

@@ -33,6 +33,8 @@ export interface Kind<Pinned extends Definition = Definition> {
   ownedBy?(definition: Pinned, fields: Reading["fields"]): number | bigint;
   /** What `doctor` finds beside the survey's warning. Each ends a sentence that starts with the name. */
   findings?(definition: Pinned, figures: Figures): string[];
+  /** A warning that `survey` cannot give, since it takes all of a name's records. It has its own retries. */
+  examine?(records: Records, name: string, definition: Pinned): Promise<string | undefined>;
   /** Its marks are at `PREFIX/NAME` and under `PREFIX/NAME/`. Default: the name of the kind. */
   readonly recordPrefix?: string;
   /** Does no I/O. */

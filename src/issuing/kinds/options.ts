@@ -9,7 +9,7 @@ export type ValueSpec =
   | { readonly type: "choice"; readonly choices: readonly string[] }
   | { readonly type: "switch" }
   | { readonly type: "text"; readonly maxLength?: number }
-  /** Names, as in `--per-call shard,region`. */
+  /** Names or whole numbers, as in `--per-call shard,region`. */
   | { readonly type: "list" }
   /** A Date, Unix ms, a date, or a time with its offset. */
   | { readonly type: "time" }

@@ -1,5 +1,5 @@
 import { CROCKFORD_ALPHABET } from "../../../encodings/alphabet.js";
-import { invalidOption } from "../../../options.js";
+import { invalidOption, toInteger } from "../../../options.js";
 import type { Bounds } from "../../../records/block-source.js";
 import type { DefinitionRules } from "../../../records/definition.js";
 import { type Json, readBigInt, readCount, readText } from "../../../records/record.js";
@@ -12,6 +12,8 @@ export interface CodeDefinition {
   readonly alphabet: string;
   readonly prefix: string;
   readonly check: boolean;
+  /** Stored only if there are several. */
+  readonly groups?: readonly number[];
   /** 128 bits in hexadecimal. Every stored definition has it, and none that is shown. */
   readonly key?: string;
   /** In a clone: the keys that it had before, each of which may have given the positions below `next`. As secret. */
@@ -28,6 +30,8 @@ export interface CodeOptions {
   prefix?: string;
   /** Adds a character with which `parse` catches typing slips. */
   check?: boolean;
+  /** Puts hyphens between groups of these sizes, such as `[4, 4]`. The check is in the last. */
+  groups?: readonly number[];
 }
 
 const ALPHABETS = new Map([
@@ -64,16 +68,30 @@ export const CODE_OPTIONS: readonly OptionSpec[] = [
     help: "text in front of every code, such as BK-",
   },
   { name: "check", role: "pinned", type: "switch", help: "add a character that catches typing slips" },
+  {
+    name: "groups",
+    role: "pinned",
+    type: "list",
+    placeholder: "n,n",
+    help: "the sizes of groups with hyphens between them, such as 4,4",
+  },
 ];
 
 /** Puts the options as they would be pinned. */
 export function declareCode(options: CodeOptions): Partial<CodeDefinition> {
-  const { alphabet, prefix } = options;
+  const { alphabet, prefix, groups } = options;
   if (prefix !== undefined && (typeof prefix !== "string" || !/^([A-Za-z0-9][\w-]{0,15})?$/.test(prefix))) {
     throw invalidOption("prefix", prefix, "give up to 16 letters, digits, - and _, starting with a letter or a digit.");
   }
-  const declared = { ...options, alphabet: alphabet === undefined ? undefined : charactersOf(alphabet) };
-  if (declared.length !== undefined && declared.alphabet !== undefined) codeRules.complete(declared);
+  if (groups !== undefined && (!Array.isArray(groups) || groups.length === 1))
+    throw invalidOption("groups", groups, "give two sizes or more, such as [4, 4], or [] for none.");
+  const declared = {
+    ...options,
+    alphabet: alphabet === undefined ? undefined : charactersOf(alphabet),
+    groups: groups?.map((size) => toInteger("A size in groups", size, 1, MAX_LENGTH)),
+  };
+  if (declared.length !== undefined && declared.alphabet !== undefined)
+    codeRules.complete({ ...declared, groups: undefined });
   return declared;
 }
 
@@ -92,9 +110,9 @@ function charactersOf(alphabet: string): string {
 
 export const codeRules: DefinitionRules<CodeDefinition> = {
   kind: "code",
-  formatOf: () => 2,
+  formatOf: ({ groups }) => (groups ? 3 : 2),
   newKey,
-  complete({ length, alphabet = CROCKFORD_ALPHABET, prefix = "", check = false, key, oldKeys }) {
+  complete({ length, alphabet = CROCKFORD_ALPHABET, prefix = "", check = false, groups = [], key, oldKeys }) {
     if (length === undefined) throw invalidOption("length", length, "say how many characters a code has, such as 8.");
     if (alphabet.length ** length < MIN_TEXTS) {
       let least = length;
@@ -102,10 +120,22 @@ export const codeRules: DefinitionRules<CodeDefinition> = {
       const problem = `that gives ${alphabet.length ** length} possible codes, and at least a million are needed`;
       throw invalidOption("length", length, `${problem}. Give at least ${least}.`);
     }
-    return { kind: "code", length, alphabet, prefix, check, key, ...(oldKeys && { oldKeys }) };
+    const [isGrouped, all] = [groups.length > 0, length + Number(check)];
+    if (isGrouped && groups.reduce((sum, size) => sum + size) !== all)
+      throw invalidOption("groups", groups, `make them add up to ${all}, the length${check ? " and the check" : ""}.`);
+    return {
+      kind: "code",
+      length,
+      alphabet,
+      prefix,
+      check,
+      ...(isGrouped && { groups }),
+      key,
+      ...(oldKeys && { oldKeys }),
+    };
   },
-  parse({ length, alphabet, prefix, check = null, key, oldKeys }) {
-    const stored = { length: readCount(length), alphabet: readText(alphabet), prefix: readText(prefix), check };
+  parse({ length, alphabet, prefix, check = null, groups, key, oldKeys }) {
+    const stored = { length: readCount(length), alphabet: readText(alphabet), prefix: readText(prefix), check, groups };
     return codeRules.complete({
       ...declareCode(readOptions("code", CODE_OPTIONS, stored) as CodeOptions),
       key: readKey(key),

@@ -102,7 +102,7 @@ export class CodeIssuer implements Issuer<CodeDefinition> {
       ready: (given) => checked((call) => this.ready(call), given),
       parse: (text) => {
         checkStanding(standing);
-        const definition = this.cache.known(() => ["length", "alphabet", "prefix", "check"]);
+        const definition = this.cache.known(() => ["length", "alphabet", "prefix", "check", "groups"]);
         return spell(definition, readDigits(definition, text));
       },
     };
@@ -205,8 +205,10 @@ export function figuresOf(
     positions,
   );
   const reserved = all - room;
+  const { alphabet, prefix, groups } = definition;
+  const skipsLeadingZeros = !prefix && !groups && /^\d*0\d*$/.test(alphabet);
   return {
-    roomLeft: String(ownPart(room, share)),
+    roomLeft: String(ownPart(skipsLeadingZeros ? room - room / BigInt(alphabet.length) : room, share)),
     percentFull: Number(((100 * Number(reserved)) / Number(all)).toPrecision(3)),
     ...(reserved > 0n && { guessHitsOneIn: String(all / reserved) }),
   };

@@ -16,11 +16,11 @@ export const code: Kind<CodeDefinition> = {
   open: (name, context) => new CodeIssuer(name, context),
 
   reader(definition) {
-    const { prefix, alphabet, length, check } = definition;
+    const { prefix, alphabet, length, check, groups = [length + Number(check)] } = definition;
     const fields = (text: string): Record<string, string> => ({
       code: spell(definition, readDigits(definition, text)),
     });
-    const shape = `${prefix}[${alphabet}]{${length + Number(check)}}`;
+    const shape = prefix + groups.map((size) => `[${alphabet}]{${size}}`).join("-");
     return { text: { fields, reveals: [], shape, isTelling: () => /[a-z].|.[a-z]/i.test(prefix) } };
   },
 

@@ -9,7 +9,17 @@ const LOOK_ALIKES = ["0Oo", "1IiLl"];
 const SEPARATORS = /[\s\u2010-\u2015-]/g;
 const MAX_INPUT_LENGTH = 256;
 
-export function spell({ prefix, alphabet, check }: CodeDefinition, digits: readonly number[]): string {
+export function spell(definition: CodeDefinition, digits: readonly number[]): string {
+  return grouped(definition, spellUngrouped(definition, digits));
+}
+
+export function grouped({ prefix, groups }: CodeDefinition, text: string): string {
+  if (!groups) return text;
+  const characters = [...text.slice(prefix.length)];
+  return prefix + groups.map((size) => characters.splice(0, size).join("")).join("-");
+}
+
+export function spellUngrouped({ prefix, alphabet, check }: CodeDefinition, digits: readonly number[]): string {
   let text = prefix;
   for (const digit of digits) text += alphabet.charAt(digit);
   return check ? text + alphabet.charAt(checkDigit(digits, alphabet.length)) : text;

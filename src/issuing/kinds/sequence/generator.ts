@@ -9,9 +9,9 @@ import type { ScopeCallOptions } from "../counting/scopes.js";
 export interface Sequence<Id = string> {
   readonly kind: "sequence";
   readonly name: string;
-  readonly next: (options?: ScopeCallOptions) => Promise<Id>;
+  next(this: void, options?: ScopeCallOptions): Promise<Id>;
   /** From 1 to 10,000,000 numbers, rising. */
-  readonly take: (count: number, options?: ScopeCallOptions) => Promise<Id[]>;
+  take(this: void, count: number, options?: ScopeCallOptions): Promise<Id[]>;
   /**
    * Does no I/O. It throws NOT_READY until `ready()` has resolved, and RESERVATION_SPENT if nothing is in hand.
    * A scoped sequence refuses this and `prefetch`.
@@ -23,6 +23,12 @@ export interface Sequence<Id = string> {
    */
   readonly prefetch: (count: number, options?: CallOptions) => Promise<void>;
   readonly ready: (options?: CallOptions) => Promise<void>;
+}
+
+/** A sequence that is declared with `scoped: true`. The two calls are methods, so that it is still a `Sequence`. */
+export interface ScopedSequence<Id = string> extends Sequence<Id> {
+  next(this: void, options: CallOptions & { scope: string }): Promise<Id>;
+  take(this: void, count: number, options: CallOptions & { scope: string }): Promise<Id[]>;
 }
 
 export type Job<Result> = (numbers: Count, call: Call | undefined) => Promise<Result>;

@@ -1,10 +1,11 @@
 import { CHECK_SCHEMES } from "../../../encodings/check-schemes.js";
 import { invalidOption } from "../../../options.js";
-import { canonicalZone } from "../../../patterns/calendar.js";
-import { Pattern, type PatternDefinition, type PatternOptions, RESETS } from "../../../patterns/index.js";
+import { canonicalZone, YIELDING_TOKENS } from "../../../patterns/calendar.js";
+import { Pattern, type PatternDefinition, type PatternOptions, RESETS, widened } from "../../../patterns/index.js";
 import { MAX_PART_LENGTH, mergeParts, normalizeParts, type PartRules } from "../../../patterns/parts.js";
 import type { DefinitionRules } from "../../../records/definition.js";
 import { keys, readText } from "../../../records/record.js";
+import { show } from "../../../text.js";
 import { ORDER_OPTION } from "../counting/common.js";
 import type { OrderName } from "../counting/policy.js";
 import { decodeScope, encodeScope, SCOPE_OPTION, SCOPED_OPTION } from "../counting/scopes.js";
@@ -106,8 +107,7 @@ export function declareSerial(options: SerialOptions): Partial<SerialDefinition>
 
 export const serialRules: DefinitionRules<SerialDefinition> = {
   kind: "serial",
-  formatOf: ({ pattern, start, reset, fiscalYearStart, scoped }) =>
-    /\{seq:\d+\+\}/.test(pattern) || (start ?? reset ?? fiscalYearStart ?? scoped) !== undefined ? 2 : 1,
+  formatOf,
   complete(declared) {
     const { scoped, order = scoped ? "strict" : "blocks" } = declared;
     const { definition, counterTextBytes } = new Pattern(declared);
@@ -133,12 +133,26 @@ export const serialRules: DefinitionRules<SerialDefinition> = {
     return serialRules.complete(declareSerial(readOptions("serial", SERIAL_OPTIONS, stored) as SerialOptions));
   },
   compare(option, declared, pinned) {
+    if (option === "pattern") {
+      if (declared.pattern === widened(pinned.pattern as string)) return { wider: declared.pattern };
+      return pinned.pattern === widened(declared.pattern as string) ? "narrower" : undefined;
+    }
     const parts = option === "parts" && mergeParts(pinned.parts as PartRules, declared.parts as PartRules);
     if (parts) return { wider: parts };
     if (option !== "timeZone") return undefined;
     return canonicalZone(declared.timeZone as string) === canonicalZone(pinned.timeZone as string) ? "same" : undefined;
   },
 };
+
+function formatOf({ pattern, parts, check, start, reset, fiscalYearStart, scoped }: SerialDefinition): 1 | 2 | 3 {
+  const needsThree =
+    YIELDING_TOKENS.some((name) => pattern.includes(`{${name}}`) && !Object.hasOwn(parts, name)) ||
+    Object.values(parts).some((rule) => "maxWidth" in rule || "counted" in rule) ||
+    ["mod97-be", "gs1", "mod10-recursive"].includes(check) ||
+    reset === "quarter";
+  if (needsThree) return 3;
+  return widened(pattern) === pattern || (start ?? reset ?? fiscalYearStart ?? scoped) !== undefined ? 2 : 1;
+}
 
 /** The start of the keys of a scope's counters, or of all a name's. The text that a counter belongs to follows. */
 export function keyPrefix(name: string, scope?: unknown): string {
@@ -149,4 +163,14 @@ export function keyPrefix(name: string, scope?: unknown): string {
 export function readKey(rest: string, { scoped }: SerialDefinition): { scope?: string; text: string } {
   const slash = rest.indexOf("/");
   return scoped ? { scope: decodeScope(rest.slice(0, slash)), text: rest.slice(slash + 1) } : { text: rest };
+}
+
+export function whoseCount(name: string, key: string, definition: SerialDefinition): string {
+  const { scope, text } = readKey(key.slice(keyPrefix(name).length), definition);
+  return scope === undefined ? show(text) : `${show(text)} in the scope ${show(scope)}`;
+}
+
+/** A sentence after a space, or nothing if its counter grows already. */
+export function howToWiden({ pattern }: SerialDefinition): string {
+  return widened(pattern) === pattern ? "" : ` To let it grow, declare the pattern ${show(widened(pattern))}.`;
 }

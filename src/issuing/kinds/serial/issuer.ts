@@ -4,7 +4,6 @@ import { invalidOption } from "../../../options.js";
 import { checkLikelySlips, type ParsedSerial, Pattern } from "../../../patterns/index.js";
 import { hasUnlistedValue, type PartValues } from "../../../patterns/parts.js";
 import { checkStanding, type Standing } from "../../../records/declarations.js";
-import { NEW_NAME_WARNING } from "../../../records/definition.js";
 import { DefinitionCache } from "../../../records/definition-cache.js";
 import { show } from "../../../text.js";
 import type { Call } from "../../../waiting/queue.js";
@@ -16,11 +15,12 @@ import { checkScope, type ScopeCallOptions, ScopeWatch } from "../counting/scope
 import type { Batch, Issuer, Status } from "../kind.js";
 import {
   declareSerial,
+  howToWiden,
   keyPrefix,
-  readKey,
   type SerialDefinition,
   type SerialOptions,
   serialRules,
+  whoseCount,
 } from "./definition.js";
 
 export interface SerialCallOptions extends ScopeCallOptions {
@@ -35,12 +35,18 @@ export interface Serial {
   readonly kind: "serial";
   readonly name: string;
   /** @example await products.next({ parts: { brand: "AB" } }); // "AB-000001" */
-  readonly next: (options?: SerialCallOptions) => Promise<string>;
+  next(this: void, options?: SerialCallOptions): Promise<string>;
   /** From 1 to 10,000,000 serials, all with the same date. */
-  readonly take: (count: number, options?: SerialCallOptions) => Promise<string[]>;
+  take(this: void, count: number, options?: SerialCallOptions): Promise<string[]>;
   readonly ready: (options?: CallOptions) => Promise<void>;
   /** Forgives letter case and spaces around, and otherwise throws INVALID_ID. It never waits. */
   readonly parse: (text: string) => ParsedSerial;
+}
+
+/** A serial that is declared with `scoped: true`. */
+export interface ScopedSerial extends Serial {
+  next(this: void, options: SerialCallOptions & { scope: string }): Promise<string>;
+  take(this: void, count: number, options: SerialCallOptions & { scope: string }): Promise<string[]>;
 }
 
 /** The period before the present one is kept as well, since a clock may step back into it. */
@@ -79,13 +85,8 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
         return { bounds: { start: BigInt(start), step: 1n, max: BigInt(max) }, order: definition.order, blockLimit };
       },
       exhausted: (definition, key) => {
-        const { scope, text } = readKey(key.slice(keyPrefix(name).length), definition);
-        const whose = scope === undefined ? show(text) : `${show(text)} in the scope ${show(scope)}`;
-        const fix = `Move to a new name with more digits than {seq:${this.#compile(definition).pattern.width}}`;
-        return new HapaxError(
-          "EXHAUSTED",
-          `${show(name)} has too few numbers left for ${whose}. ${fix}. ${NEW_NAME_WARNING} unless it has them.`,
-        );
+        const problem = `${show(name)} has too few numbers left for ${whoseCount(name, key, definition)}`;
+        return new HapaxError("EXHAUSTED", `${problem}.${howToWiden(definition)}`);
       },
     });
   }
@@ -127,8 +128,9 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
   /** With a scope or a part, only a call says which count is meant. */
   async reserveAhead(call?: Call): Promise<void> {
     const { name, definition } = this.cache;
-    if (!definition || definition.scoped || Object.keys(definition.parts ?? {}).length > 0) return;
-    const { dateText, counterText } = this.#compile(definition).pattern.slot({}, this.#context.environment.now());
+    if (!definition || definition.scoped) return;
+    const { dateText, counterText } = this.#compile(definition).pattern.countAt(this.#context.environment.now()) ?? {};
+    if (counterText === undefined) return;
     await this.pool.withMember(keyPrefix(name) + counterText, call, (numbers, left) => numbers.ready(left), dateText);
   }
 

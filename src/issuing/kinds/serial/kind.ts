@@ -6,15 +6,31 @@ import { keys } from "../../../records/record.js";
 import { ownFrom, shareFor } from "../../../records/share.js";
 import { raiseAllScopes, subjectOf } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";
-import { keyPrefix, readKey, SERIAL_OPTIONS, type SerialDefinition, serialRules } from "./definition.js";
+import {
+  howToWiden,
+  keyPrefix,
+  readKey,
+  SERIAL_OPTIONS,
+  type SerialDefinition,
+  serialRules,
+  whoseCount,
+} from "./definition.js";
 import { SerialIssuer } from "./issuer.js";
 
 const UNKNOWN_TEXTS =
   "A serial's period, part or scope that neither the store nor the snapshot has starts again from its first number. Raise each with `hapax raise NAME --above`.";
 
-/** Whether only the clock decides which of its counts is in use. */
-function hasOneAtATime({ scoped, parts }: SerialDefinition): boolean {
-  return !scoped && Object.keys(parts).length === 0;
+/** The key of the count that is in use, if only the clock decides that. */
+function presentKey(name: string, definition: SerialDefinition, nowMs: number): string | undefined {
+  const count = definition.scoped ? undefined : new Pattern(definition).countAt(nowMs);
+  return count && keyPrefix(name) + count.counterText;
+}
+
+function runningOut(name: string, definition: SerialDefinition, key: string, next: bigint): string | undefined {
+  const { start, max } = boundsOf(new Pattern(definition));
+  if ((max + 1n - next) * 10n >= max + 1n - start) return undefined;
+  const reached = next > max ? max : next - 1n;
+  return `has reached ${reached} of ${max} for ${whoseCount(name, key, definition)}.${howToWiden(definition)}`;
 }
 
 function boundsOf({ start, max }: Pattern): Bounds {
@@ -45,15 +61,24 @@ export const serial: Kind<SerialDefinition> = {
   ownedBy: (_, { seq }) => BigInt(seq as number),
 
   async survey(records, name, { definition }, { share }) {
-    if (!hasOneAtATime(definition)) return {};
-    const pattern = new Pattern(definition);
-    const key = keyPrefix(name) + pattern.slot({}, await records.now()).counterText;
-    const { next, room } = ownFrom(
-      (await records.read(key, parseCountRecord))?.data.next ?? 0n,
-      boundsOf(pattern),
-      share,
-    );
-    return { next: String(next), roomLeft: String(room) };
+    const key = presentKey(name, definition, await records.now());
+    if (key === undefined) return {};
+    const stored = (await records.read(key, parseCountRecord))?.data.next ?? 0n;
+    const { next, room } = ownFrom(stored, boundsOf(new Pattern(definition)), share);
+    return { next: String(next), roomLeft: String(room), warning: runningOut(name, definition, key, next) };
+  },
+
+  /** Of the present period's counts, the one that has gone furthest. */
+  async examine(records, name, definition) {
+    const nowMs = await records.run(() => records.now());
+    if (!howToWiden(definition) || presentKey(name, definition, nowMs) !== undefined) return undefined;
+    const isPresent = new Pattern(definition).countsAt(nowMs);
+    let furthest = { key: "", next: 0n };
+    for await (const [key, { data, seal }] of records.each(keyPrefix(name), parseCountRecord)) {
+      const { text } = readKey(key.slice(keyPrefix(name).length), definition);
+      if (data.next > furthest.next && !seal && isPresent(text)) furthest = { key, next: data.next };
+    }
+    return runningOut(name, definition, furthest.key, furthest.next);
   },
 
   async *counts(records, name, definition, scope) {
@@ -67,14 +92,14 @@ export const serial: Kind<SerialDefinition> = {
     const pattern = new Pattern(definition);
     return {
       bounds: boundsOf(pattern),
-      keysAt: (nowMs) => (hasOneAtATime(definition) ? [keyPrefix(name) + pattern.slot({}, nowMs).counterText] : []),
+      keysAt: (nowMs) => [presentKey(name, definition, nowMs) ?? []].flat(),
       aim({ above, scope, allScopes }) {
         if (above === undefined) return { floor: 0n };
         const { text, seq } = pattern.parse(String(above));
         const key = allScopes ? undefined : keyPrefix(name, scope) + pattern.counterTextOf(text);
         return { floor: BigInt(seq) + 1n, key };
       },
-      uncovered: hasOneAtATime(definition) && !pattern.hasDate ? undefined : UNKNOWN_TEXTS,
+      uncovered: !pattern.hasDate && presentKey(name, definition, 0) !== undefined ? undefined : UNKNOWN_TEXTS,
     };
   },
 
