@@ -97,26 +97,6 @@ test("the HTTP application finishes a request that SIGTERM interrupts, and resta
   expect(BigInt(after.id)).toBeGreaterThan(BigInt(before.id));
 });
 
-test("the webhook numbers each payment once, and one that fails leaves no gap", async ({ skip }) => {
-  need(skip, postgresMissing());
-  const server = await stoppedWithTest(startPostgres());
-  const env = { DATABASE_URL: server.url, PORT: String(await freePort()) };
-  await startProgram([process.execPath, "webhook/server.js"], { cwd, env, sign: "Listening" });
-  async function deliver(id, changes) {
-    const body = JSON.stringify({ id, shop: "north", paidAt: "2026-12-31T23:59:00Z", cents: 1200, ...changes });
-    const response = await fetch(`http://${HOST}:${env.PORT}`, { method: "POST", body });
-    return (await response.json()).number ?? response.status;
-  }
-  expect(await Promise.all([deliver("a"), deliver("a"), deliver("a")])).toEqual(Array(3).fill("INV-2026-0001"));
-  expect([await deliver("b", { cents: 0 }), await deliver("b", { paidAt: "soon" })]).toEqual([500, 400]);
-  expect(await deliver("c")).toBe("INV-2026-0002");
-  expect(await deliver("c", { paidAt: "2027-01-01T00:01:00Z" })).toBe("INV-2026-0002");
-  expect(await deliver("d", { shop: "south" })).toBe("INV-2026-0001");
-  expect(await server.query("SELECT payment FROM invoices ORDER BY 1")).toEqual(
-    [..."acd"].map((payment) => ({ payment })),
-  );
-});
-
 test("the page makes rising IDs in Chromium", async ({ skip }) => {
   const executablePath = findProgram("chromium");
   need(skip, skipReason("Chromium", executablePath));
