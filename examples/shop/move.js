@@ -24,13 +24,14 @@ await admin.moveScope(scope, { to: await storeFromUrl(to.url), apply: true }).fi
 // 3. Its invoice numbers, with their keys and settings, arrive in one transaction with its rows.
 const numbering = await invoices.exportScope(from.pool, { scope });
 await inTransaction(to, async (tx) => {
+  // The shop's row is locked first, as in a sale, so that a second run cannot deadlock with one.
+  await tx.query("INSERT INTO shops VALUES ($1, 'here') ON CONFLICT (shop) DO UPDATE SET state = 'here'", [scope]);
   await invoices.importScope(tx, numbering);
   for (const table of TABLES) {
     const { rows } = await from.pool.query(`SELECT * FROM ${table} WHERE shop = $1`, [scope]);
     const insert = `INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1) ON CONFLICT DO NOTHING`;
     await tx.query(insert, [JSON.stringify(rows)]);
   }
-  await tx.query("INSERT INTO shops VALUES ($1, 'here') ON CONFLICT (shop) DO UPDATE SET state = 'here'", [scope]);
 });
 
 // 4. Erase what it has left behind.

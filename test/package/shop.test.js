@@ -36,7 +36,14 @@ test("a shop previews and saves its settings, is paid twice, and moves away and 
   expect([await pay("a"), await pay("b")]).toEqual(["N/00501", "R-502"]);
 
   let [sales, isSelling] = [0, true];
-  const untilTaken = (send) => waitFor("the shop", async () => (await send()) !== 503);
+  async function untilTaken(send) {
+    let outcome;
+    await waitFor("the shop", async () => {
+      outcome = await send();
+      return outcome !== 503;
+    });
+    expect(outcome).toBeTypeOf("string");
+  }
   const selling = (async () => {
     for (; isSelling; sales++) {
       await untilTaken(() => post("north/order"));

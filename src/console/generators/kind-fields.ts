@@ -35,13 +35,14 @@ export function creationFields(kind: GeneratorKind, pattern: string): FormField[
 /** What would be typed into each field to give this definition. */
 export function textsOf(definition: AnyDefinition): Record<string, string> {
   const textOf = (rule: PartRule): string => {
-    const text = "width" in rule ? String(rule.width) : rule.values.join(", ");
-    return "values" in rule && isWidth(text) ? `${text},` : text;
+    if (!("values" in rule)) return "width" in rule ? String(rule.width) : `up to ${rule.maxWidth}`;
+    const text = rule.values.join(", ");
+    return isWidth(text) ? `${text},` : text;
   };
   const parts = Object.entries("parts" in definition ? definition.parts : {});
   return Object.fromEntries([
     ...definitionRows(KINDS[definition.kind].options, definition),
-    ...parts.map(([name, rule]) => [`parts.${name}`, textOf(rule)]),
+    ...parts.map(([name, rule]) => [`parts.${name}`, textOf(rule) + (rule.counted === false ? "; not counted" : "")]),
   ]);
 }
 
@@ -49,7 +50,7 @@ export function textsOf(definition: AnyDefinition): Record<string, string> {
 function helpFor(part: string): string {
   const meant = NOT_PARTS.find((token) => token.toLowerCase() === part.toLowerCase());
   const help =
-    "its values, such as AB, CD, to which more may be added later; or its width, such as 4. For the one value 4, add a comma";
+    "its values, such as AB, CD, to which more may be added later; or its width, such as 4, or up to 8. For the one value 4, add a comma. For one count, end with ; not counted";
   return meant ? `if you meant {${meant}}, correct the pattern. Otherwise give ${help}` : help;
 }
 

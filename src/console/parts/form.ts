@@ -84,9 +84,19 @@ function whatIsWrong(field: FormField, text: string): string | undefined {
 
 /** The server reads every number from text, which loses no digit. */
 function fromText({ type }: FormField, text: string): unknown {
-  const items = text.split(/\s*,\s*/).filter(Boolean);
-  if (type === "part-rules") return isWidth(text) ? { width: Number(text) } : { values: items };
-  return type === "list" ? items : text;
+  if (type === "part-rules") return partRuleOf(text);
+  return type === "list" ? itemsOf(text) : text;
+}
+
+function itemsOf(text: string): string[] {
+  return text.split(/\s*,\s*/).filter(Boolean);
+}
+
+function partRuleOf(typed: string): object {
+  const text = typed.replace(/\s*; *not counted$/, "");
+  const [, most] = /^up to (\d+)$/.exec(text) ?? [];
+  const rule = most ? { maxWidth: Number(most) } : isWidth(text) ? { width: Number(text) } : { values: itemsOf(text) };
+  return text === typed ? rule : { ...rule, counted: false };
 }
 
 /** As a part's rule, `01` and `2026` can only be values. */
