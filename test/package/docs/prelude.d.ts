@@ -6,10 +6,7 @@ declare global {
   const ids: Snowflake;
   const url: string;
   const id: string;
-  const bytes: Uint8Array;
   const ca: string;
-  const order: { createdAt: Date };
   const request: { params: { id: string } };
-  const v8: typeof import("node:v8");
   function reserveElsewhere(count: number, signal: AbortSignal): Promise<bigint>;
 }
