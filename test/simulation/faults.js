@@ -31,9 +31,14 @@ const FAULTS = {
   "store clock step": (run) => step(run, run.store.clock),
   "wall clock freeze": (run, { machine }, forMs) => freeze(run, machine.wall, forMs),
   "monotonic clock freeze": (run, { machine }, forMs) => freeze(run, machine.monotonic, forMs),
+  /** Now and then a deployment follows, in which every process gives back what it holds. */
   raise(run, victim) {
     const target = run.workload.nearbyTarget(run);
-    if (target) victim.machine.after(0, () => victim.raise(target));
+    const deploy = () => {
+      if (run.isStormy && !run.isAlone && run.world.random.chance(0.2))
+        for (const application of run.running) FAULTS.close(run, application);
+    };
+    if (target) victim.machine.after(0, () => victim.raise(target).then(deploy));
   },
   /** A generator that is starting has nothing to judge the reading by, so only one that runs is shown it. */
   "store clock leap"({ world }, { machine, hasBeenServed }, forMs) {

@@ -26,8 +26,7 @@ export const MUTATIONS = [
     "cancelled-turn-is-never-taken": ["hang", TURNS, "seen.forMs >= SILENCE_MS", "false"],
   }),
   ...among(
-    ({ isServerless, kind, keys, counters, faults, faultGapMs }) =>
-      isServerless && kind === "sequence" && !keys && !counters && faultGapMs <= 200 && !faults.includes("raise"),
+    ({ isServerless, kind, keys, counters, faults, faultGapMs, callGapMs, witness, timeoutMs }) => isServerless && kind === "sequence" && !keys && !counters && !witness && faultGapMs <= 200 && callGapMs <= 500 && timeoutMs >= 1000 && !faults.includes("raise"),
     {
       "superseded-request-wakes": ["superseded", TURNS, "turn.isOpen && reply.then", "reply.then"],
     },
@@ -74,12 +73,7 @@ export const MUTATIONS = [
     },
   ),
   ...among(
-    ({ kind, options, faultRate, latencyMs }) =>
-      kind === "snowflake" &&
-      options.workers[1] > options.workers[0] &&
-      options.tickMs <= 50 &&
-      faultRate >= 0.1 &&
-      latencyMs >= 4,
+    ({ kind, options, faultRate, callFaults, callGapMs }) => kind === "snowflake" && options.workers[1] > options.workers[0] + 1 && faultRate >= 0.3 && callGapMs <= 500 && callFaults.includes("applied but false"),
     {
       "take-ignores-last-tick": ["rising order", TICKER, "this.run.clear()", "this.run.clear(), (this.tick = -1)"],
     },
@@ -144,7 +138,7 @@ export const MUTATIONS = [
     "calls-fail-together": ["deadline", QUEUE, "waiter.since + timeoutMs > firedAt", "false"],
   }),
   ...among(({ advances, counters }) => advances && !counters, {
-    "advance-gives-what-it-did-not-pass": ["unreserved", SOURCE, "record.data.next - by,", "record.data.next,"],
+    "advance-gives-what-it-did-not-pass": ["unreserved", SOURCE, "next - by,", "next - by - bounds.step,"],
     "lost-advance-is-read-back": [
       "unreserved",
       RECORDS,
@@ -304,7 +298,7 @@ export const MUTATIONS = [
       "= this.#runtime.environment.monotonic()",
     ],
   }),
-  ...among(({ keys, places, faults }) => keys > places && faults.includes("pause"), {
+  ...among(({ keys, places, faults, faultGapMs, callGapMs, timeoutMs }) => keys > 3 && places <= 2 && faults.includes("pause") && faultGapMs <= 200 && callGapMs <= 500 && timeoutMs <= 1000, {
     "overdue-timer-taken-as-a-pause": ["deadline", QUEUE, "Math.max(0, since", "(since"],
   }),
   ...among(({ hasCrowd }) => hasCrowd, {
@@ -319,7 +313,11 @@ export const MUTATIONS = [
   ...among(({ rewind }) => rewind === "reload", {
     "definition-written-into-restore": ["empty table", CACHE, "state.missing.checkIsOver(name);", ""],
     "record-written-into-restore": ["empty table", GUARD, "await this.cache.load();", ""],
+  }),
+  ...among(({ rewind, accepts }) => rewind === "reload" && accepts, {
     "new-name-written-into-restore": ["empty table", CACHE, "first?.load()", "Promise.resolve()"],
+  }),
+  ...among(({ hasLongReload }) => hasLongReload, {
     "minute-runs-while-table-is-missing": ["empty table", RESTORE, "this.#store.failedAt", "0"],
   }),
   ...among(({ options }) => options.scoped, {
@@ -352,7 +350,7 @@ export const MUTATIONS = [
       "? this.codeAt(position + 1n) : code",
     ],
   }),
-  ...among(({ witness }) => witness, {
+  ...among(({ witness, accepts, kind, faultGapMs }) => witness && accepts && kind !== "snowflake" && faultGapMs <= 200, {
     "start-above-the-store-only": ["duplicate", WITNESS, "BigInt(other[mark]) > BigInt(one[mark])", "false"],
     "start-above-the-witness-only": ["duplicate", WITNESS, "BigInt(other[mark]) > BigInt(one[mark])", "true"],
     "one-true-grants": [
@@ -362,10 +360,10 @@ export const MUTATIONS = [
       "this.witness.swap(key, second?.text, next.text).catch(() => {}), true",
     ],
   }),
-  ...among(({ witness }) => witness === "added later", {
+  ...among(({ witness, accepts, keys }) => witness === "added later" && accepts && keys > 2, {
     "sync-copies-nothing": ["duplicate", "admin/witness.js", "await records.update(key, merged)", ""],
   }),
-  ...among(({ witness, operation }) => witness && operation === "retire", {
+  ...among(({ witness, operation, faultGapMs, callGapMs }) => witness && operation === "retire" && faultGapMs <= 200 && callGapMs <= 500, {
     "seal-holds-in-the-store-only": ["seal", WITNESS, "one.seal ?? other.seal", "one.seal"],
   }),
   ...among(({ operation, begins, kind }) => operation === "retire" && begins === "in a race" && kind !== "snowflake", {

@@ -72,8 +72,8 @@ export const REWINDS = {
     run.holdStarts();
     run.isAlone = true;
     run.crash((application) => !application.hasBeenServed);
-    // A first try fails, and the second takes long. Only a snowflake goes to the store often enough to see both.
-    const isLong = run.scenario.kind === "snowflake" && random.chance(0.15);
+    // A first try fails, and the second takes long.
+    const isLong = run.scenario.hasLongReload;
     if (isLong) await run.store.reload(1, 1500, () => {});
     if (isLong) for (const application of run.running) application.rest();
     await run.store.reload(isLong ? LONG_RESTORE_MS : random.between(1, 1000), random.between(1, 1500), () => {

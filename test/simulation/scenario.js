@@ -152,6 +152,7 @@ function doubts(random, { kind, rewind, witness, operation, faults }) {
   if (rewind === "failover") return { hasIdentity: true, accepts: random.chance(0.2) ? "failover" : undefined };
   // Where counts stop at each rewind, few IDs are left to show that the records alone are safe.
   const mustGoOn = (witness && operation) || faults.includes("store clock leap");
+  if (rewind === "reload" && random.chance(0.3)) return { accepts: "store-changed" };
   if (mustGoOn || ((witness || rewind === "survivor") && random.chance(kind === "snowflake" ? 0.8 : 0.4)))
     return { accepts: "store-changed" };
   return { hasIdentity: rewind !== "survivor" && random.chance(witness ? 0.6 : 0.2) };
@@ -185,7 +186,10 @@ function snowflake(random, { startMs, processes, faults }) {
   if (hasLeaps) faults = [...faults, "store clock leap"];
   // No clock protects the past, so a backfill is safe only from a rewind that is noticed or witnessed.
   const hasBackfills = (!rewind || isLive) && random.chance(0.3);
-  return { options, variants, rewind, faults, hasBackfills, calmProcesses: Math.min(processes, workerCount) };
+  // Only a snowflake goes to the store often enough to see all of a long one.
+  const hasLongReload = rewind === "reload" && random.chance(0.15);
+  const calmProcesses = Math.min(processes, workerCount);
+  return { options, variants, rewind, faults, hasBackfills, hasLongReload, calmProcesses };
 }
 
 function sequence(random, common) {

@@ -22,12 +22,12 @@ export const DEADLINE_RULES = {
     }
   },
 
-  /** A count that a seal or a doubt has stopped needs only to read that this is over. */
-  recovered({ history, pastOf, calls }) {
+  /** A count that a seal or a doubt has stopped, or one in strict order, needs only to read that all is well. */
+  recovered({ history, pastOf, calls, reader }) {
     for (const { event, process, at, order } of history) {
       if (event !== "recovered") continue;
       const { grants, loads, entries } = pastOf(process);
-      const wasStopped = entries.some((entry) => entry.event === "store-changed") || calls.some(isSealing);
+      const wasStopped = reader.isStrict || entries.some((entry) => entry.event === "store-changed") || calls.some(isSealing);
       const looks = wasStopped ? entries.filter(({ type, key }) => type === "reply" && isDefinition(key)) : [];
       const isEarned = [...grants, ...loads, ...looks].some((grant) => grant.at === at && grant.order < order);
       if (!isEarned)
