@@ -26,7 +26,16 @@ export const MUTATIONS = [
     "cancelled-turn-is-never-taken": ["hang", TURNS, "seen.forMs >= SILENCE_MS", "false"],
   }),
   ...among(
-    ({ isServerless, kind, keys, counters, faults, faultGapMs, callGapMs, witness, timeoutMs }) => isServerless && kind === "sequence" && !keys && !counters && !witness && faultGapMs <= 200 && callGapMs <= 500 && timeoutMs >= 1000 && !faults.includes("raise"),
+    ({ isServerless, kind, keys, counters, faults, faultGapMs, callGapMs, witness, timeoutMs }) =>
+      isServerless &&
+      kind === "sequence" &&
+      !keys &&
+      !counters &&
+      !witness &&
+      faultGapMs <= 200 &&
+      callGapMs <= 500 &&
+      timeoutMs >= 1000 &&
+      !faults.includes("raise"),
     {
       "superseded-request-wakes": ["superseded", TURNS, "turn.isOpen && reply.then", "reply.then"],
     },
@@ -73,7 +82,12 @@ export const MUTATIONS = [
     },
   ),
   ...among(
-    ({ kind, options, faultRate, callFaults, callGapMs }) => kind === "snowflake" && options.workers[1] > options.workers[0] + 1 && faultRate >= 0.3 && callGapMs <= 500 && callFaults.includes("applied but false"),
+    ({ kind, options, faultRate, callFaults, callGapMs }) =>
+      kind === "snowflake" &&
+      options.workers[1] > options.workers[0] + 1 &&
+      faultRate >= 0.3 &&
+      callGapMs <= 500 &&
+      callFaults.includes("applied but false"),
     {
       "take-ignores-last-tick": ["rising order", TICKER, "this.run.clear()", "this.run.clear(), (this.tick = -1)"],
     },
@@ -298,9 +312,13 @@ export const MUTATIONS = [
       "= this.#runtime.environment.monotonic()",
     ],
   }),
-  ...among(({ keys, places, faults, faultGapMs, callGapMs, timeoutMs }) => keys > 3 && places <= 2 && faults.includes("pause") && faultGapMs <= 200 && callGapMs <= 500 && timeoutMs <= 1000, {
-    "overdue-timer-taken-as-a-pause": ["deadline", QUEUE, "Math.max(0, since", "(since"],
-  }),
+  ...among(
+    ({ keys, places, faults, faultGapMs, callGapMs, timeoutMs }) =>
+      keys > 3 && places <= 2 && faults.includes("pause") && faultGapMs <= 200 && callGapMs <= 500 && timeoutMs <= 1000,
+    {
+      "overdue-timer-taken-as-a-pause": ["deadline", QUEUE, "Math.max(0, since", "(since"],
+    },
+  ),
   ...among(({ hasCrowd }) => hasCrowd, {
     "no-gate": ["progress", LOOP, "= task.semaphore()", "= undefined"],
     "wait-at-the-gate-counts": ["progress", REFILL, "this.#hasMoved = true", ""],
@@ -318,7 +336,12 @@ export const MUTATIONS = [
     "new-name-written-into-restore": ["empty table", CACHE, "first?.load()", "Promise.resolve()"],
   }),
   ...among(({ hasLongReload }) => hasLongReload, {
-    "minute-runs-while-table-is-missing": ["empty table", RESTORE, "this.#store.failedAt", "0"],
+    "minute-runs-while-table-is-missing": [
+      "empty table",
+      RESTORE,
+      /this.#since \+=.+failedAt\)/s,
+      "if (now - this.#since",
+    ],
   }),
   ...among(({ options }) => options.scoped, {
     "scopes-ignore-case": [
@@ -350,22 +373,29 @@ export const MUTATIONS = [
       "? this.codeAt(position + 1n) : code",
     ],
   }),
-  ...among(({ witness, accepts, kind, faultGapMs }) => witness && accepts && kind !== "snowflake" && faultGapMs <= 200, {
-    "start-above-the-store-only": ["duplicate", WITNESS, "BigInt(other[mark]) > BigInt(one[mark])", "false"],
-    "start-above-the-witness-only": ["duplicate", WITNESS, "BigInt(other[mark]) > BigInt(one[mark])", "true"],
-    "one-true-grants": [
-      "duplicate",
-      RECORDS,
-      "this.witness.swap(key, second?.text, next.text)",
-      "this.witness.swap(key, second?.text, next.text).catch(() => {}), true",
-    ],
-  }),
+  ...among(
+    ({ witness, accepts, kind, faultGapMs }) => witness && accepts && kind !== "snowflake" && faultGapMs <= 200,
+    {
+      "start-above-the-store-only": ["duplicate", WITNESS, "BigInt(other[mark]) > BigInt(one[mark])", "false"],
+      "start-above-the-witness-only": ["duplicate", WITNESS, "BigInt(other[mark]) > BigInt(one[mark])", "true"],
+      "one-true-grants": [
+        "duplicate",
+        RECORDS,
+        "this.witness.swap(key, second?.text, next.text)",
+        "this.witness.swap(key, second?.text, next.text).catch(() => {}), true",
+      ],
+    },
+  ),
   ...among(({ witness, accepts, keys }) => witness === "added later" && accepts && keys > 2, {
     "sync-copies-nothing": ["duplicate", "admin/witness.js", "await records.update(key, merged)", ""],
   }),
-  ...among(({ witness, operation, faultGapMs, callGapMs }) => witness && operation === "retire" && faultGapMs <= 200 && callGapMs <= 500, {
-    "seal-holds-in-the-store-only": ["seal", WITNESS, "one.seal ?? other.seal", "one.seal"],
-  }),
+  ...among(
+    ({ witness, operation, faultGapMs, callGapMs }) =>
+      witness && operation === "retire" && faultGapMs <= 200 && callGapMs <= 500,
+    {
+      "seal-holds-in-the-store-only": ["seal", WITNESS, "one.seal ?? other.seal", "one.seal"],
+    },
+  ),
   ...among(({ operation, begins, kind }) => operation === "retire" && begins === "in a race" && kind !== "snowflake", {
     "no-second-read-of-the-definition": [
       "seal",
@@ -435,7 +465,7 @@ export const MUTATIONS = [
     },
   ),
   ...among(({ splits, kind, begins }) => splits && begins === "in a race" && kind === "snowflake", {
-    "first-window-keeps-an-old-share": ["share", CLAIM, "isSafe && this.#guard.isStill(share)", "isSafe"],
+    "first-window-keeps-an-old-share": ["share", CLAIM, "!isSafe || !this.#guard.isStill(share)", "!isSafe"],
   }),
   ...among(({ scopes, begins }) => scopes === "whole" && begins === "any time", {
     "tenant-is-open-in-every-site": ["duplicate", "admin/split/copy.js", "this.hasSealedScopes = true;", ""],

@@ -54,7 +54,7 @@ export function recover(run) {
   const start = run.scenario.options.start ?? 0n;
   const before = history.slice(0, history.find(({ type }) => type === "change").order);
   const margin = before.reduce((most, { to }) => (to?.next && to.next > most ? BigInt(to.next) : most), start) - start;
-  const options = { margin, scopeMargin: margin, apply: true };
+  const options = { margin, scopeMargin: margin, windowMs: 15_000, apply: true };
   return persist(run, { operation: "recover" }, ({ registry }) => run.core.recover(registry.records, options));
 }
 

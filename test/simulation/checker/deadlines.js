@@ -27,8 +27,9 @@ export const DEADLINE_RULES = {
     for (const { event, process, at, order } of history) {
       if (event !== "recovered") continue;
       const { grants, loads, entries } = pastOf(process);
-      const wasStopped = reader.isStrict || entries.some((entry) => entry.event === "store-changed") || calls.some(isSealing);
-      const looks = wasStopped ? entries.filter(({ type, key }) => type === "reply" && isDefinition(key)) : [];
+      const wasStopped =
+        reader.isStrict || entries.some((entry) => entry.event === "store-changed") || calls.some(isSealing);
+      const looks = wasStopped ? entries.filter(endsCheck) : [];
       const isEarned = [...grants, ...loads, ...looks].some((grant) => grant.at === at && grant.order < order);
       if (!isEarned)
         return `${process} reported "recovered" at #${order}, though it had not just been granted anything`;

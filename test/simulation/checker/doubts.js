@@ -67,6 +67,8 @@ export const DOUBT_RULES = {
       for (const entry of pastOf(process).entries) {
         const key = entry.type === "reply" && `${entry.store} ${entry.key}`;
         if (entry.sentAfter > asks.get(key)?.order) asks.set(key, history[entry.sentAfter]);
+        // A witness that has lost its record covers nothing, whatever its identity.
+        if (key === "witness space" && !entry.isFound) asks.set("witness identity", history[entry.sentAfter]);
         const call = entry.type === "answer" && callAt.get(entry.call);
         const stale = call && findReading(call, isStale, facts);
         if (stale) return `${call.label} gave ${stale.id} from #${stale.write.order}, with no recent check`;
@@ -96,18 +98,18 @@ function doubtsOf({ history, scenario }) {
   return doubts;
 }
 
-/** A write in doubt never counts, even if its process looks only after the recovery, unless nothing was lost. */
+/** A count that was granted after a loss is void, even if its process looks only after the recovery. */
 function findGrant({ from, until }, facts) {
   const { calls, scenario, pastOf, reader } = facts;
   const isTimed = !scenario.witness && !scenario.faults.some((fault) => fault.includes("clock"));
   for (const call of calls) {
-    if (call.answer?.order > until?.order && scenario.rewind !== "live restore") continue;
+    const hasWindows = scenario.kind === "snowflake" && call.operation !== "backfill";
+    if (call.answer?.order > until?.order && (hasWindows || scenario.rewind !== "live restore")) continue;
     const past = pastOf(call.process);
     const isInDoubt = (write) =>
       write?.at > from.at + RECENT_MS && !(write.order > until?.order) && !wasFrozen(past, from.at, write.at);
     const isEarly = (write, { level }) =>
       isTimed && isInDoubt(write) && level <= reader.tickAt(from.at + DOUBT_MS) && isNewWindow(write, level, facts);
-    const hasWindows = scenario.kind === "snowflake" && call.operation !== "backfill";
     const reading = findReading(call, hasWindows ? isEarly : isInDoubt, facts);
     if (reading) return `${call.label} gave ${reading.id} from #${reading.write.order}`;
   }
