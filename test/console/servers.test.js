@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { createAdmin } from "../../dist/esm/admin/index.js";
 import { postgresStore } from "../../dist/esm/stores/postgres.js";
 import { sqliteStore } from "../../dist/esm/stores/sqlite.js";
-import { COMMAND, outcomeOf, startHapax, temporaryFolder } from "../support/command.js";
+import { COMMAND, hapax, outcomeOf, startHapax, temporaryFolder } from "../support/command.js";
 import { freePort, spawnGuarded, waitFor } from "../support/servers/base.js";
 import { makeCertificates } from "../support/servers/certificates.js";
 import { postgresMissing, program, startPostgres } from "../support/servers/postgres.js";
@@ -150,4 +150,47 @@ test("over TLS, it follows PostgreSQL through an outage, a restore, a witness an
   await textOf(witnessed.region("The store's safety")).toContain("so it covers nothing");
   await admin.syncWitness();
   await textOf(witnessed.region("The store's safety")).toContain("is required and synced");
+});
+
+test("it agrees with hapax doctor through a witness's sync, a restore, its removal and another restore", async ({
+  skip,
+}) => {
+  skip(postgresMissing() !== undefined, postgresMissing());
+  const postgres = await startPostgres();
+  onTestFinished(() => postgres.stop());
+  execFileSync(program("psql"), [postgres.url, "-c", "CREATE DATABASE witness"]);
+  const [store, witness] = [postgres.url, Object.assign(new URL(postgres.url), { pathname: "/witness" }).href];
+  const run = (...words) => hapax([...words, "--store", store, "--witness", witness]);
+  const { url } = await serve({ store, witness, generators: { strict: { kind: "sequence", order: "strict" } } });
+  const { page, region } = await open(url);
+  const restore = () => {
+    const dump = execFileSync(program("pg_dump"), ["--clean", store]);
+    execFileSync(program("psql"), ["--single-transaction", store], { input: dump });
+  };
+  /** The page warns of all that the doctor finds, in its words, and of nothing else. */
+  const agree = async (...topics) => {
+    const findings = JSON.parse((await run("doctor", "--json")).stdout).checks.filter(({ ok, note }) => !ok || note);
+    expect(findings.map(({ message }) => message)).toEqual(topics.map((topic) => expect.stringContaining(topic)));
+    const warnings = () => region("Generators").locator(".notice:not(.good, .overview *, .create *)").allInnerTexts();
+    const said = findings.map(({ message }) => expect.stringContaining(message.replaceAll("`", "")));
+    await eventually(warnings).toEqual(expect.arrayContaining(said));
+    await eventually(warnings).toHaveLength(findings.length);
+  };
+
+  await agree("covers nothing", "own server");
+  await run("witness", "sync");
+  await agree("own server");
+  restore();
+  await agree("own server", "its witness makes up");
+  await issue(page);
+  await issued(page).toHaveLength(3);
+  await run("witness", "sync");
+  await run("witness", "remove");
+  await agree("has been removed", "own server");
+  restore();
+  await agree("has been removed", "own server", "counts have stopped");
+  await issue(page);
+  await textOf(region("Issue IDs").getByRole("alert")).toContain("counts have stopped");
+  await run("recover", "--accept");
+  await eventually(() => page.getByRole("alert").allInnerTexts()).toEqual([]);
 });
