@@ -191,6 +191,8 @@ test("it agrees with hapax doctor through a witness's sync, a restore, its remov
   await agree("has been removed", "own server", "counts have stopped");
   await issue(page);
   await textOf(region("Issue IDs").getByRole("alert")).toContain("counts have stopped");
+  expect(await page.getByRole("radio", { name: /stopped/ }).count()).toBe(2);
+  expect(await region("Generators").innerText()).not.toContain("`");
   await run("recover", "--accept");
   await eventually(() => page.getByRole("alert").allInnerTexts()).toEqual([]);
 });

@@ -12,11 +12,12 @@ interface Props {
   generators: readonly Generator[];
   histories: ReadonlyMap<string, Sample[]> | undefined;
   chosen: string | undefined;
+  isInDoubt: boolean;
   onChoose(name: string): void;
 }
 
 /** Radio buttons, so that it is one stop for Tab and the arrow keys go through it. */
-export function GeneratorList({ generators, histories, chosen, onChoose }: Props): JSX.Element {
+export function GeneratorList({ generators, histories, chosen, isInDoubt, onChoose }: Props): JSX.Element {
   const [filter, setFilter] = useState("");
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -46,8 +47,9 @@ export function GeneratorList({ generators, histories, chosen, onChoose }: Props
       <div ref={list} role="radiogroup" aria-label="Generator">
         {matches.map(({ name, definition, server: { state }, store, error }) => {
           const rate = histories?.get(name)?.at(-1)?.rate;
+          const isStopped = store?.sealed || (isInDoubt && definition?.kind !== "snowflake");
           const trouble =
-            (store?.sealed && "stopped") || (store?.warning && "running out") || (error && !definition && "unreadable");
+            (isStopped && "stopped") || (store?.warning && "running out") || (error && !definition && "unreadable");
           return (
             <label key={name}>
               <input type="radio" name="generator" checked={name === chosen} onChange={() => onChoose(name)} />

@@ -70,7 +70,13 @@ function Overview({ address, server, listing, batches }: Props & { listing: List
         </p>
       ) : (
         <div class={`card overview ${server.fault ? "stale" : ""}`}>
-          <GeneratorList generators={generators} histories={server.histories} chosen={chosen} onChoose={choose} />
+          <GeneratorList
+            generators={generators}
+            histories={server.histories}
+            chosen={chosen}
+            isInDoubt={listing.standing?.inDoubt === true}
+            onChoose={choose}
+          />
           {shown ? (
             <Detail
               key={shown.name}

@@ -16,7 +16,7 @@ export function Notice({ tone, title, children }: Props): JSX.Element {
 }
 
 /** Messages put a command between backticks, or after "run:" at their end. */
-function withCommands(text: string): ComponentChildren {
+export function withCommands(text: string): ComponentChildren {
   const pieces = text.replace(/(?<=run: )hapax .*$/, "`$&`").split(/`(hapax [^`]*)`/);
   return pieces.map((piece, index) => (index % 2 === 1 ? <code key={index}>{piece}</code> : piece));
 }
