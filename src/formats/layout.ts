@@ -1,7 +1,7 @@
 import { HapaxError } from "../errors.js";
 import { type BigInput, checkOptionNames, invalidOption, toBigInt, toInteger } from "../options.js";
 import { show, suggest } from "../text.js";
-import { DEFAULT_EPOCH_MS, PRESETS, type Preset, type PresetName } from "./presets.js";
+import { DEFAULT_EPOCH_MS, PRESETS, type Preset, type PresetName, presetOf, type TextForm } from "./presets.js";
 import { MAX_UNIX_MS, type TimeInput, toUnixMs } from "./time.js";
 import { arrangeUniqueid, UNIQUEID_MODES } from "./uniqueid.js";
 
@@ -113,6 +113,10 @@ export function isLayoutName(format: string): boolean {
 /** The preset's name, or the fields. */
 export function layoutName(layout: Layout): string {
   return layout.preset ?? layout.text;
+}
+
+export function findTextForm(layout: Layout): TextForm | undefined {
+  return layout.preset && presetOf(layout.preset).text;
 }
 
 export function workerCount(layout: Layout): number {

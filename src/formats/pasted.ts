@@ -2,9 +2,9 @@
 
 import { invalidId } from "./invalid-id.js";
 import type { Layout } from "./layout.js";
+import { findTextForm } from "./layout.js";
 import type { TimedReading } from "./reading.js";
 import { byteLength, decodeSnowflake } from "./snowflake.js";
-import { findTextForm } from "./snowflake-text.js";
 import { DIGITS_LOST, lostDigits, mayBeRounded } from "./spreadsheet.js";
 import { findFormat } from "./table.js";
 

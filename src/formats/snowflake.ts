@@ -1,10 +1,10 @@
 // Reading a snowflake of any layout, and the bounds of those made in a span of time.
+
 import { HapaxError } from "../errors.js";
 import { isBytes } from "./bytes.js";
 import { invalidId } from "./invalid-id.js";
-import { type Field, fieldValue, type Layout, layoutName, timeOfTick } from "./layout.js";
+import { type Field, fieldValue, findTextForm, type Layout, layoutName, timeOfTick } from "./layout.js";
 import { type TimedReading, timedReading } from "./reading.js";
-import { findTextForm } from "./snowflake-text.js";
 import { lostDigits } from "./spreadsheet.js";
 import { type TimeSpan, ticksOfSpan } from "./time.js";
 import { isSpread, UNIQUEID_MODES, unarrangeUniqueid } from "./uniqueid.js";

@@ -3,7 +3,7 @@ import { HapaxError } from "../errors.js";
 import { notInTransaction } from "./connection.js";
 import type { TableName } from "./dialects.js";
 import { type Change, idOf, type Place, plain, type Rules, type State } from "./rules.js";
-import { type Count, type StoredNumber, StoredScope } from "./stored.js";
+import { type StoredCount, type StoredNumber, StoredScope } from "./stored.js";
 import { COUNTER, MAX_JSON_BYTES, NUMBER, takeNewFormat } from "./tables.js";
 import type { Turn } from "./turns.js";
 
@@ -50,14 +50,14 @@ export class LockedScope {
     readonly stored: StoredScope,
     readonly pinned: string,
     readonly rules: Rules,
-    readonly counts: Count[],
+    readonly counts: StoredCount[],
     held: string,
   ) {
     [this.#turn, this.#held, this.#changes] = [turn, held, rules.state.changes];
     this.#guard = `EXISTS (SELECT 1 FROM ${turn.connection.dialect.table("scopes")} WHERE ${held})`;
   }
 
-  countAt(place: Place): Count | undefined {
+  countAt(place: Place): StoredCount | undefined {
     return this.counts.find((count) => idOf(count) === idOf(place));
   }
 
@@ -96,7 +96,7 @@ export class LockedScope {
     if (found.length === 0) throw notInTransaction();
   }
 
-  async setCount({ period, parts, first, last }: Omit<Count, "scope">): Promise<void> {
+  async setCount({ period, parts, first, last }: Omit<StoredCount, "scope">): Promise<void> {
     const { text, orUpdate } = this.#turn.connection.dialect;
     const [firstSql, lastSql] = [first, last].map(integer);
     const values = [text(period), text(parts), firstSql, lastSql, this.#turn.ledger.callId];

@@ -9,7 +9,7 @@ import { type LockedScope, lockScope } from "./changing.js";
 import { type LockedCall, lockCounters } from "./locking.js";
 import { type Change, type Era, type Place, plain, Rules } from "./rules.js";
 import { SETTINGS, type Series, settingsOf } from "./series.js";
-import { type Count, StoredScope } from "./stored.js";
+import { type StoredCount, StoredScope } from "./stored.js";
 import type { Turn } from "./turns.js";
 
 export interface ContinueOptions extends Omit<IssueOptions, "key"> {
@@ -34,7 +34,7 @@ export interface ConfigureOptions extends Omit<ContinueOptions, "next" | "time">
   next?: BigInput | undefined;
 }
 
-type Move = Omit<Change, "at"> & { count: Count };
+type Move = Omit<Change, "at"> & { count: StoredCount };
 
 const readReason = (reason: unknown): string | undefined => readText("reason", reason, 1000);
 const readNext = (next: unknown, rules: Rules): number =>
@@ -176,7 +176,7 @@ async function checkNext(
   scope: LockedScope,
   rules: Rules,
   call: Call,
-  count: Count | undefined,
+  count: StoredCount | undefined,
 ): Promise<void> {
   const { place, slot } = rules.place(call);
   const next = rules.nextOf(count);

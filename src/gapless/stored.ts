@@ -5,7 +5,7 @@ import { type Change, type Place, plain, type Rules } from "./rules.js";
 import type { Series } from "./series.js";
 import { checkTablesExist, readFormat, TABLES } from "./tables.js";
 
-export interface Count extends Place {
+export interface StoredCount extends Place {
   readonly first: number | undefined;
   /** Undefined until it has a number. */
   readonly last: number | undefined;
@@ -66,7 +66,7 @@ export class StoredScope {
   }
 
   /** Those that have a first number, or have been told it. */
-  async counts(only?: Place): Promise<Count[]> {
+  async counts(only?: Place): Promise<StoredCount[]> {
     const fields = ["period_start", this.connection.dialect.hexOf("parts"), "first_seq", "last_seq"];
     const found = await this.#select(
       fields,

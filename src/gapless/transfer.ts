@@ -5,7 +5,7 @@ import { lockScope } from "./changing.js";
 import { checkDefinition, definitionOf } from "./definition.js";
 import { type Change, idOf, plain, type State } from "./rules.js";
 import { MAX_NUMBERS, type ScopeData } from "./scope-data.js";
-import { type Count, StoredScope } from "./stored.js";
+import { type StoredCount, StoredScope } from "./stored.js";
 import { FORMAT } from "./tables.js";
 import type { Turn } from "./turns.js";
 
@@ -49,7 +49,7 @@ export async function exportScope(stored: StoredScope): Promise<ScopeData> {
 }
 
 /** A counter may lag its ledger, or have been read before its latest numbers. */
-async function withNumbers(stored: StoredScope, counts: Count[]): Promise<Counts> {
+async function withNumbers(stored: StoredScope, counts: StoredCount[]): Promise<Counts> {
   const found: Counts = [];
   for (const count of counts) {
     const numbers = await stored.numbers(count);

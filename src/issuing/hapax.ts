@@ -12,7 +12,7 @@ import type { ScopedSerial, Serial } from "./kinds/serial/issuer.js";
 import type { Snowflake, SnowflakeAs, SnowflakeOptions } from "./kinds/snowflake/generator.js";
 import type { VersionsOptions } from "./kinds/versions/definition.js";
 import type { Versions } from "./kinds/versions/issuer.js";
-import { type GeneratorStatus, type HapaxOptions, type Registry, statusOf } from "./registry.js";
+import type { GeneratorStatus, HapaxOptions, Registry } from "./registry.js";
 
 export type AnyGenerator = Snowflake | Sequence | Serial | Versions | Code;
 
@@ -91,7 +91,7 @@ export function hapaxOn(registry: Registry): Hapax {
       return registry.declare(cache.kind, name, {});
     },
     ready: async (options) => registry.ready(readCall("ready", [], options)),
-    status: () => [...registry.issuers.values()].map(statusOf),
+    status: () => registry.status(),
     close: () => registry.close(),
     // Compilers that lower `await using` fall back on the same registered symbol.
     [(Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose")) as typeof Symbol.asyncDispose]: () => registry.close(),

@@ -40,6 +40,6 @@ export { Ticker } from "./kinds/snowflake/ticker.js";
 export { ownWorkers } from "./kinds/snowflake/workers.js";
 export type { VersionsOptions } from "./kinds/versions/definition.js";
 export type { Versions } from "./kinds/versions/issuer.js";
-export { type AnyIssuer, type GeneratorStatus, type HapaxOptions, Registry, statusOf } from "./registry.js";
+export { type AnyIssuer, type GeneratorStatus, type HapaxOptions, Registry } from "./registry.js";
 export { drain, FORMS, type Form, Run } from "./run.js";
 export { type Generators, listGenerators, ownOf, subjectOfGenerator } from "./subjects.js";

@@ -229,6 +229,10 @@ export class Registry {
     for (const { cache } of issuers) if (cache.declarations.refusal) throw cache.declarations.refusal;
   }
 
+  status(): GeneratorStatus[] {
+    return [...this.issuers].map(([name, issuer]) => ({ name, kind: issuer.cache.kind, ...issuer.status() }));
+  }
+
   close(): Promise<void> {
     this.#closing ??= (async () => {
       this.onClose?.();
@@ -265,10 +269,6 @@ export class Registry {
   #apart(kind: GeneratorKind, name: string, pinned: object): DefinitionCache<AnyDefinition> {
     return declareOn(undefined, kind, name, pinned, { ...this.#context, creation: "exactly" }).issuer.cache;
   }
-}
-
-export function statusOf(issuer: AnyIssuer): GeneratorStatus {
-  return { name: issuer.cache.name, kind: issuer.cache.kind, ...issuer.status() };
 }
 
 function created(definition: AnyDefinition, isNew: boolean, before: AnyDefinition | undefined): Created {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry as MetricRegistry } from "prom-client";
 import type { StoreSafety } from "../admin/safety.js";
 import type { HapaxEvent } from "../events.js";
-import { type GeneratorStatus, type Registry, statusOf } from "../issuing/index.js";
+import type { GeneratorStatus, Registry } from "../issuing/index.js";
 import type { Access } from "./access.js";
 import type { Directory } from "./directory.js";
 import type { SharedResult } from "./shared-result.js";
@@ -69,7 +69,8 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor({ issuers, records }: Registry, directory: Directory, access: Access, store: SharedResult<StoreSafety>) {
+  constructor(generators: Registry, directory: Directory, access: Access, store: SharedResult<StoreSafety>) {
+    const { records } = generators;
     new Counter({
       name: "hapax_token_requests_total",
       help: "Requests that were made with a token that has a label.",
@@ -124,7 +125,7 @@ export class Metrics {
     );
     for (const [name, help, figure] of GENERATOR_GAUGES) {
       this.#gauge(name, help, ["generator", "kind"], (gauge) => {
-        for (const status of [...issuers.values()].map(statusOf)) {
+        for (const status of generators.status()) {
           const value = figure(status);
           if (value !== undefined) gauge.set({ generator: status.name, kind: status.kind }, value);
         }

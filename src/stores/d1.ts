@@ -5,7 +5,7 @@ import { messageOf } from "../text.js";
 import { untilAborted } from "./shared/abort.js";
 import { acceptedChanges, acceptsRisk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, type PrefixOption } from "./shared/prefix.js";
-import { Creation } from "./shared/restore.js";
+import { TableCreation } from "./shared/restore.js";
 
 /** The part of Cloudflare's `D1Database` that the store uses. */
 export interface D1Binding {
@@ -54,7 +54,7 @@ export function d1Store(database: D1Binding, options: D1StoreOptions = {}): Stor
 }
 
 function storeOn(database: D1Binding, root: string): Store {
-  const creation = new Creation();
+  const creation = new TableCreation();
 
   async function send(sql: string, values: string[], signal: AbortSignal): Promise<Row[]> {
     signal.throwIfAborted();

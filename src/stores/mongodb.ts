@@ -4,14 +4,14 @@ import { checkOptionNames } from "../options.js";
 import { shutOut } from "../records/barrier.js";
 import type { Finding, Store } from "../records/store.js";
 import { show } from "../text.js";
-import { Barrier, type Records } from "./mongodb/barrier.js";
+import { Barrier, type RecordCollection } from "./mongodb/barrier.js";
 import { ClientKeeper, TLS_WAYS } from "./mongodb/client.js";
 import { readRisks } from "./mongodb/findings.js";
 import { acceptedChanges, acceptsRisk, judgeRisks, type RiskOption } from "./shared/durability.js";
 import { tlsFault } from "./shared/faults.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { redactError } from "./shared/redact.js";
-import { Creation, mayBeRestoring } from "./shared/restore.js";
+import { mayBeRestoring, TableCreation } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
 import { agreed, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "./shared/url.js";
 
@@ -62,12 +62,12 @@ export function mongodbStore(
     readPreferenceTags: undefined,
     maxStalenessSeconds: undefined,
   });
-  const creation = new Creation();
+  const creation = new TableCreation();
   const barrier = new Barrier(location, creation);
 
   async function use<Result>(
     signal: AbortSignal,
-    work: (records: Records, client: MongoClient) => Promise<Result>,
+    work: (records: RecordCollection, client: MongoClient) => Promise<Result>,
   ): Promise<Result> {
     try {
       return await clients.use(signal, (client) =>
@@ -100,7 +100,7 @@ export function mongodbStore(
    */
   function readFresh<Result>(
     signal: AbortSignal,
-    find: (records: Records, fresh: FindOptions) => Promise<Result>,
+    find: (records: RecordCollection, fresh: FindOptions) => Promise<Result>,
   ): Promise<Result> {
     return use(signal, async (records, client) => {
       const { clusterTime, operationTime } = await barrier.pass(records, client);

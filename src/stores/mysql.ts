@@ -11,7 +11,7 @@ import { type MysqlTarget, mysqlTarget } from "./mysql/target.js";
 import { acceptedChanges, failoverFindings, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
 import { redactError } from "./shared/redact.js";
-import { Creation, isMissingRight, mayBeRestoring } from "./shared/restore.js";
+import { isMissingRight, mayBeRestoring, TableCreation } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
 import { agreed } from "./shared/url.js";
 
@@ -52,7 +52,7 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
   const location = locationOf(`${target.location}/${table.schema}, table ${table.name}`, ownPrefix);
   const identity = new MysqlIdentity(table.schema);
   const advancer = new Advancer(table.sql);
-  const creation = new Creation();
+  const creation = new TableCreation();
 
   async function checkColumns(session: Session): Promise<void> {
     for (const name of ["record_key", "record_value"]) {

@@ -9,7 +9,7 @@ import { DURABLY, sqlState } from "./postgres/session.js";
 import { type PostgresDriverOptions, postgresTarget } from "./postgres/target.js";
 import { acceptedChanges, failoverFindings, type Risk, type RiskOption } from "./shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "./shared/prefix.js";
-import { Creation, isMissingRight, mayBeRestoring } from "./shared/restore.js";
+import { isMissingRight, mayBeRestoring, TableCreation } from "./shared/restore.js";
 import { settingsOf } from "./shared/settings.js";
 
 export { type PostgresMaxIdOptions, postgresMaxIdCounter } from "./counters/postgres-max-id.js";
@@ -47,7 +47,7 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
   const database = new Database(target, options.acceptRisk);
 
   const location = (): string => locationOf(`${target.fullLocation()}, table hapax.records`, root);
-  const creation = new Creation();
+  const creation = new TableCreation();
 
   async function findTable(signal: AbortSignal): Promise<Risk[]> {
     const risks = await ensureTable(database, creation.isAllowed, signal);

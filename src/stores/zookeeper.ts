@@ -9,7 +9,7 @@ import {
 import { keyToPath, pathToKey, prefixToPath } from "./cluster/path.js";
 import { type Connect, ConnectionKeeper } from "./shared/connections.js";
 import { Failover } from "./shared/failover.js";
-import { Creation } from "./shared/restore.js";
+import { TableCreation } from "./shared/restore.js";
 import { Session } from "./zookeeper/session.js";
 import { Tree } from "./zookeeper/tree.js";
 
@@ -33,7 +33,7 @@ const FORCE_SYNC: Finding = {
 export function zookeeperStore(target: string | (ClusterOptions & Login), options: ClusterStoreOptions = {}): Store {
   const { address, prefix: ownPrefix, description } = toCluster(ZOOKEEPER, target, options);
   const root = `/${address.root}/${ownPrefix}`;
-  const creation = new Creation();
+  const creation = new TableCreation();
   const sessions = new ConnectionKeeper(connector(address, creation));
 
   return {
@@ -99,7 +99,7 @@ export function zookeeperStore(target: string | (ClusterOptions & Login), option
   };
 }
 
-function connector(address: Address, creation: Creation): Connect<Tree> {
+function connector(address: Address, creation: TableCreation): Connect<Tree> {
   const failover = new Failover(address.endpoints);
   return (signal, onLost) =>
     failover.any(signal, async (endpoint, own) => {

@@ -1,9 +1,9 @@
 import type { HapaxError } from "../errors.js";
 import type { Cancel } from "./environment.js";
+import type { Job, Turns } from "./per-call-turns.js";
 import type { Outcome, RequestLoop, Scheduler, Task } from "./scheduler.js";
 import { backoffMs } from "./scheduler.js";
 import type { Semaphore } from "./semaphore.js";
-import type { Job, Turns } from "./turns.js";
 
 /** When the next request may begin: for a call that needs it, and for one that could do without. */
 interface Due {

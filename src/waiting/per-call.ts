@@ -1,7 +1,7 @@
 import type { Cancel, Environment } from "./environment.js";
 import { PerCallLoop } from "./per-call-loop.js";
+import { type Ending, Turns } from "./per-call-turns.js";
 import type { Begin, OpenCalls, RequestLoop, Scheduler, Task } from "./scheduler.js";
-import { type Ending, Turns } from "./turns.js";
 
 /** Calls that were made in one run of code, and so by one of the host's requests. They are polled as one. */
 interface Group {

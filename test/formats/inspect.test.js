@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import * as formats from "../../src/formats/index.js";
-import { resolveLayout } from "../../src/formats/layout.js";
+import { findTextForm, resolveLayout } from "../../src/formats/layout.js";
 import { PRESETS } from "../../src/formats/presets.js";
-import { textFormOf } from "../../src/formats/snowflake-text.js";
 import { compose } from "../support/snowflakes.js";
 import { testVectors } from "../support/vectors.js";
 
@@ -113,7 +112,7 @@ describe("snowflakes", () => {
 
   test.each(["tsid", "boundary", "instagram"])("the text form of %s is recognised", (layout) => {
     const id = compose(layout, Date.UTC(2024, 5, 1), { node: 77, worker: 77, shard: 77 });
-    expect(inspect(textFormOf(resolveLayout({ layout }))(id))).toMatchObject([decode(id, layout)]);
+    expect(inspect(findTextForm(resolveLayout({ layout })).write(id))).toMatchObject([decode(id, layout)]);
   });
 
   test("a uniqueid is recognised in both modes", () => {

@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { encodeExtras, resolveLayout } from "../../src/formats/layout.js";
+import { encodeExtras, findTextForm, resolveLayout } from "../../src/formats/layout.js";
 import { PRESETS } from "../../src/formats/presets.js";
 import { decodeSnowflake, snowflakeRange, snowflakeTextRange } from "../../src/formats/snowflake.js";
-import { textFormOf } from "../../src/formats/snowflake-text.js";
 import { arrangeUniqueid, unarrangeUniqueid } from "../../src/formats/uniqueid.js";
 import { compose } from "../support/snowflakes.js";
 import { testVectors } from "../support/vectors.js";
@@ -29,9 +28,9 @@ for (const name of "twitter discord instagram mastodon sonyflake baidu boundary 
     for (const form of [vector.number, vector.shortcode, bytes].filter(Boolean)) {
       expect(decodeSnowflake(layout, form)).toEqual(reading);
     }
-    if (vector.shortcode) expect(textFormOf(layout)(BigInt(vector.id))).toBe(vector.shortcode);
-    if (vector.number) expect(textFormOf(layout)(BigInt(vector.number))).toBe(vector.canonical ?? vector.id);
-    if (name === "uniqueid") expect(textFormOf(layout)(BigInt(`0x${vector.id}`))).toBe(vector.id);
+    if (vector.shortcode) expect(findTextForm(layout).write(BigInt(vector.id))).toBe(vector.shortcode);
+    if (vector.number) expect(findTextForm(layout).write(BigInt(vector.number))).toBe(vector.canonical ?? vector.id);
+    if (name === "uniqueid") expect(findTextForm(layout).write(BigInt(`0x${vector.id}`))).toBe(vector.id);
   });
 }
 
@@ -132,9 +131,9 @@ describe("decoding", () => {
 
 describe("text forms", () => {
   test("only four presets have one", () => {
-    const names = Object.keys(PRESETS).filter((name) => textFormOf(preset(name)));
+    const names = Object.keys(PRESETS).filter((name) => findTextForm(preset(name)));
     expect(names).toEqual(["instagram", "tsid", "boundary", "uniqueid"]);
-    expect(textFormOf(preset(PRESETS.tsid.fields))).toBeUndefined();
+    expect(findTextForm(preset(PRESETS.tsid.fields))).toBeUndefined();
   });
 
   test.each([
@@ -143,7 +142,7 @@ describe("text forms", () => {
     ["instagram", 64n * 64n + 64n * 62n + 63n, "B-_"],
     ["uniqueid", 0xabcn, "0000000000000abc"],
   ])("%s writes %s as %s", (name, id, text) => {
-    expect(textFormOf(preset(name))(id)).toBe(text);
+    expect(findTextForm(preset(name)).write(id)).toBe(text);
   });
 
   test.each(["tsid", "boundary", "instagram", "uniqueid"])("%s: reading undoes writing", (name) => {
@@ -151,7 +150,7 @@ describe("text forms", () => {
     fc.assert(
       fc.property(fc.bigInt(0n, 2n ** (name === "boundary" ? 112n : 64n) - 1n), (id) => {
         const reading = decodeSnowflake(layout, id);
-        expect(decodeSnowflake(layout, textFormOf(layout)(id), "text")).toEqual(reading);
+        expect(decodeSnowflake(layout, findTextForm(layout).write(id), "text")).toEqual(reading);
         expect(decodeSnowflake(layout, String(id), "decimal")).toEqual(reading);
       }),
     );
@@ -238,7 +237,7 @@ describe("ranges", () => {
       fc.property(fc.integer({ min: 1.6e12, max: 4e12 }), time, time, (unixMs, one, other) => {
         const span = { from: Math.min(one, other), to: Math.max(one, other) };
         const { gte, lt } = snowflakeTextRange(layout, span, 0n);
-        const text = textFormOf(layout)(compose(name, unixMs));
+        const text = findTextForm(layout).write(compose(name, unixMs));
         return (text >= gte && text < lt) === (unixMs >= span.from && unixMs < span.to);
       }),
     );

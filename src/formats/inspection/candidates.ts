@@ -1,8 +1,8 @@
 // Every reading that a clean text allows, and how far each can be trusted.
+import { findTextForm } from "../layout.js";
 import { markedHex } from "../pasted.js";
 import { type Reading, timedReading } from "../reading.js";
 import { decodeSnowflake } from "../snowflake.js";
-import { findTextForm } from "../snowflake-text.js";
 import { FORMATS } from "../table.js";
 import { decodeUlid, uuidToUlid } from "../ulid.js";
 import { decodeUuid } from "../uuid.js";

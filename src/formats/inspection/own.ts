@@ -1,7 +1,8 @@
 // The user's own IDs, which are offered before anybody else's: a store's generators, and public IDs.
+
 import { HapaxError } from "../../errors.js";
 import { show } from "../../text.js";
-import { findTextForm } from "../snowflake-text.js";
+import { findTextForm } from "../layout.js";
 import { leadOf, type Place } from "./context.js";
 import { NAMED_LAYOUT_ODDS, weigh } from "./guesses.js";
 import { holds, mayHoldNow, type Span, whyOutside } from "./span.js";

@@ -1,7 +1,8 @@
 // Finding IDs among other text.
+
 import type { Format, Recognition } from "../format.js";
+import { findTextForm } from "../layout.js";
 import { markedHex } from "../pasted.js";
-import { findTextForm } from "../snowflake-text.js";
 import { FORMATS, toFormat } from "../table.js";
 import { candidatesOf, readUuidBytes } from "./candidates.js";
 import { hintAt, labelOf, leadOf, type Place, standsAlone } from "./context.js";

@@ -1,15 +1,15 @@
 import type { ClientSession, Collection, MongoClient } from "mongodb";
-import { type Creation, mayBeRestoring } from "../shared/restore.js";
+import { mayBeRestoring, type TableCreation } from "../shared/restore.js";
 
-export type Records = Collection<{ _id: string; value: string }>;
+export type RecordCollection = Collection<{ _id: string; value: string }>;
 
 /** A point in the server's history. A lone server tells none. */
-export type Moment = Pick<ClientSession, "clusterTime" | "operationTime">;
+export type HistoryPoint = Pick<ClientSession, "clusterTime" | "operationTime">;
 
 interface Writes {
-  last: Promise<Moment>;
+  last: Promise<HistoryPoint>;
   /** Set until it begins. */
-  next?: Promise<Moment> | undefined;
+  next?: Promise<HistoryPoint> | undefined;
 }
 
 /** The one document that is no record. Its `_id` is not text, so no key or list can meet it. */
@@ -22,13 +22,13 @@ const RESTORE_MS = 60_000;
  * there. An upsert or an insert would create one that has been dropped.
  */
 export class Barrier {
-  readonly #creation: Creation;
+  readonly #creation: TableCreation;
   readonly #location: string;
   /** For each client, so that nobody waits on one that was dropped for its silence. */
   readonly #writes = new WeakMap<MongoClient, Writes>();
   #missingSince: number | undefined;
 
-  constructor(location: string, creation: Creation) {
+  constructor(location: string, creation: TableCreation) {
     this.#creation = creation;
     this.#location = location;
   }
@@ -37,7 +37,7 @@ export class Barrier {
    * Gives the moment of a write that began after this call. Writes to one document conflict, so calls that come while
    * one runs share the next, or its failure.
    */
-  pass(records: Records, client: MongoClient): Promise<Moment> {
+  pass(records: RecordCollection, client: MongoClient): Promise<HistoryPoint> {
     const writes: Writes = this.#writes.get(client) ?? { last: Promise.resolve({}) };
     this.#writes.set(client, writes);
     if (writes.next) return writes.next;
@@ -52,7 +52,7 @@ export class Barrier {
     return writes.next;
   }
 
-  #write(records: Records, client: MongoClient): Promise<Moment> {
+  #write(records: RecordCollection, client: MongoClient): Promise<HistoryPoint> {
     return client.withSession({ causalConsistency: true }, async (session) => {
       const touch = (upsert: boolean): Promise<{ matchedCount: number }> =>
         records.updateOne(BARRIER as object, { $inc: { reads: 1 } } as object, { session, upsert });
@@ -67,7 +67,7 @@ export class Barrier {
     });
   }
 
-  async #checkMayTouch({ dbName, collectionName: name }: Records, client: MongoClient): Promise<void> {
+  async #checkMayTouch({ dbName, collectionName: name }: RecordCollection, client: MongoClient): Promise<void> {
     const visible = { nameOnly: true, authorizedCollections: true };
     const exists = (await client.db(dbName).listCollections({ name }, visible).toArray()).length > 0;
     this.#missingSince = exists ? (this.#missingSince ?? performance.now()) : undefined;

@@ -17,7 +17,7 @@ export function isMissingRight(error: unknown): boolean {
 }
 
 /** Whether a store may make its table, or whatever its engine keeps records in. */
-export class Creation {
+export class TableCreation {
   /** Once the table has been seen, its absence may be a restore, and it is never made again. */
   hasSeenTable = false;
   #isAllowed: boolean | undefined;

@@ -5,7 +5,7 @@ import { HapaxError } from "../../errors.js";
 import type { Finding } from "../../records/store.js";
 import { messageOf, printable, show } from "../../text.js";
 import { type AcceptedRisks, judgeRisks, type Risk } from "../shared/durability.js";
-import { Creation } from "../shared/restore.js";
+import { TableCreation } from "../shared/restore.js";
 import { Attachment, isResult } from "./attachment.js";
 import { fileSystemRisks } from "./path.js";
 
@@ -29,7 +29,7 @@ export interface Visit {
  * empty file, and either lock alone keeps other writers out.
  */
 export class SqliteFile {
-  readonly creation = new Creation();
+  readonly creation = new TableCreation();
   /** The risks that were accepted at the last visit. */
   findings: Finding[] = [];
   readonly #path: string;

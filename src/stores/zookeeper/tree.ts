@@ -1,7 +1,7 @@
 import { HapaxError } from "../../errors.js";
 import { show } from "../../text.js";
 import { type Address, describeLogin } from "../cluster/address.js";
-import type { Creation } from "../shared/restore.js";
+import type { TableCreation } from "../shared/restore.js";
 import type { Field, FieldReader } from "./jute.js";
 import { OPERATION, type Reply, type Session } from "./session.js";
 
@@ -43,9 +43,9 @@ export class Tree {
   readonly #session: Session;
   readonly #address: Address;
   /** Shared by all sessions of a store. */
-  readonly #creation: Creation;
+  readonly #creation: TableCreation;
 
-  constructor(session: Session, address: Address, creation: Creation) {
+  constructor(session: Session, address: Address, creation: TableCreation) {
     this.#creation = creation;
     this.#session = session;
     this.#address = address;

@@ -1,5 +1,5 @@
 import { HapaxError } from "../../../errors.js";
-import { type Layout, type LayoutOptions, layoutName } from "../../../formats/layout.js";
+import { findTextForm, type Layout, type LayoutOptions, layoutName } from "../../../formats/layout.js";
 import type { TimedReading } from "../../../formats/reading.js";
 import {
   decodeSnowflake,
@@ -8,7 +8,6 @@ import {
   snowflakeTextRange,
   type TimeSpan,
 } from "../../../formats/snowflake.js";
-import { textFormOf } from "../../../formats/snowflake-text.js";
 import type { TimeInput } from "../../../formats/time.js";
 import { invalidOption, toChoice } from "../../../options.js";
 import { checkStanding, type Standing } from "../../../records/declarations.js";
@@ -91,7 +90,7 @@ export function formOf(layout: Layout, as: SnowflakeAs | undefined): Form<unknow
     throw invalidOption("as", as, `${problem} Use layout: "int53", as: "bigint", or decimal strings.`);
   }
   if (chosen !== "text") return FORMS[chosen];
-  const toText = textFormOf(layout);
+  const toText = findTextForm(layout)?.write;
   if (toText) return (run) => toText(run.nextBigInt());
   throw invalidOption("as", as, `the layout ${layoutName(layout)} has no text form. Leave it out for decimal strings.`);
 }
