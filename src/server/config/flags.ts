@@ -1,5 +1,5 @@
 // The settings that a flag or a variable can give.
-
+import { LOG_LEVELS } from "./log-levels.js";
 import type { Settings } from "./schema.js";
 
 export interface Flag {
@@ -10,8 +10,6 @@ export interface Flag {
   /** A list is given by repeating the flag, or with commas. */
   type?: "list" | "switch";
 }
-
-export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
 export const FLAGS: readonly Flag[] = [
   { setting: "store", usage: "--store <url>", help: "the store (default: a SQLite file, for this machine only)" },

@@ -3,7 +3,7 @@ import { accessShape } from "../access.js";
 import { generatorSchema } from "../definitions.js";
 import { MAX_BLOCK_COUNT } from "../limits.js";
 import { wholeNumber } from "../validation.js";
-import { LOG_LEVELS } from "./flags.js";
+import { LOG_LEVELS } from "./log-levels.js";
 
 const DAY_MS = 86_400_000;
 
