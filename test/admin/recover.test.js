@@ -290,7 +290,7 @@ test.each([
   ["its end says otherwise", "INVALID_OPTION", (text) => text.replace(/\n.*/, "")],
   ["line 2 is not", "INVALID_OPTION", (text) => text.replace("\n", "\n# note\n")],
   ["goes on after its end", "INVALID_OPTION", (text) => text + text],
-  ["version 2", "STORE_TOO_NEW", (text) => text.replace('"version":1', '"version":2')],
+  ["version 3", "STORE_TOO_NEW", (text) => text.replace('"version":1', '"version":3')],
   ['kind "novel"', "STORE_TOO_NEW", (text) => resigned(text, (body) => body.replace('"versions",', '"novel",'))],
   ["format 99", "STORE_TOO_NEW", (text) => resigned(text, (body) => body.replace('"format":2', '"format":99'))],
   ["another store", "INVALID_OPTION", (text) => resigned(text, (body) => body.replace('"space":"', '"space":"x'))],
