@@ -39,7 +39,9 @@ test("the listings of each command do not grow with the names, nor do its findin
   const { registry } = stage.start();
   const { generators } = await status(registry.records);
   expect(generators.map(({ name, held }) => [name, held.length])).toEqual(names.sort().map((name) => [name, 1]));
-  expect(generators.at(-1)).toEqual((await status(registry.records, { names: [names.at(-1)] })).generators[0]);
+  // Only a name's own listing has the workers that are no longer held.
+  const [{ span: _, ...alone }] = (await status(registry.records, { names: [names.at(-1)] })).generators;
+  expect(generators.at(-1)).toEqual(alone);
   const { checks } = await doctor(registry.records);
   expect(checks.filter(({ check }) => check === "room")).toHaveLength(101);
   expect(checks.slice(-2).map(({ message }) => message)).toEqual([

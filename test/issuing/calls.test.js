@@ -1,5 +1,5 @@
 // What a call is given is used, refused, or plainly somebody else's.
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../src/client/index.js";
 import { localSnowflake } from "../../src/index.js";
 import { mount } from "../server/support.js";

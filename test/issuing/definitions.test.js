@@ -126,7 +126,7 @@ test.each([
 });
 
 test.each([
-  ["sequence/sequence", '{"format":3,"anything":true}', "STORE_TOO_NEW"],
+  ["sequence/sequence", '{"format":4,"anything":true}', "STORE_TOO_NEW"],
   ["sequence/sequence", '{"format":1,"revision":1,"next":12}', "STORE_CORRUPT"],
   ["sequence/sequence", "", "STORE_CORRUPT"],
   ["worker/snowflake/0", '{"format":1,"revision":1,"ceiling":"soon","holder":""}', "STORE_CORRUPT"],

@@ -1,6 +1,6 @@
 // Adds a kind to the built package's list, and nothing else. A process loads it with --import.
 import { KIND_OPTIONS, KINDS } from "../../dist/esm/issuing/kinds/list.js";
-import { Pin } from "../../dist/esm/records/definition-cache.js";
+import { DefinitionCache } from "../../dist/esm/records/definition-cache.js";
 
 const complete = ({ motto = "", isLoud = false, perCall = [] }) => ({ kind: "toy", motto, isLoud, perCall });
 const rules = { kind: "toy", complete, parse: complete };
@@ -20,22 +20,22 @@ KINDS.toy = {
   survey: async () => ({ moodsSeen: "many" }),
   findings: () => ["is only a toy."],
   open(name, context) {
-    const pin = new Pin(name, rules, context);
+    const cache = new DefinitionCache(name, rules, context.records, context.creation);
     let ofProcess = {};
     async function draw(_count, { mood, tags = {} }) {
-      const { motto, isLoud } = await pin.current();
+      const { motto, isLoud } = await cache.current();
       const id = [isLoud ? motto.toUpperCase() : motto, mood, Object.entries(ofProcess), Object.entries(tags)];
       return (limit) => Array(limit).fill(id.join("|"));
     }
     return {
-      pin,
+      cache,
       draw,
       declare({ tags, ...declared }) {
-        pin.declare({ declared });
+        cache.declare({ declared });
         ofProcess = tags ?? ofProcess;
         return { take: async (count, particulars) => (await draw(count, particulars))(count) };
       },
-      ready: () => pin.current().then(() => {}),
+      ready: () => cache.current().then(() => {}),
       status: () => ({ state: "ready", inHand: 0 }),
       close: async () => {},
     };
