@@ -36,6 +36,11 @@ test("each code's entry gives its HTTP status, and whether it is retryable", () 
   }
 });
 
+test("only the changelog and the page on stored records speak of earlier releases", () => {
+  const pages = PAGES.filter(({ prose }) => /(?<![\w.-])0\.\d+\.0(?!\.?\w)/.test(prose));
+  expect(pages.map(({ path }) => path)).toEqual(["CHANGELOG.md", "docs/reference/records.md"]);
+});
+
 test("no other page has a table of codes or events", () => {
   const rows = PAGES.flatMap(({ path, prose }) =>
     [...prose.matchAll(/^\| `([\w-]+)` +\|/gm)]

@@ -10,8 +10,8 @@
 //   generators that it uses. docs/shell.js has the files and the variables that they may take for granted.
 // - No host or file that a sample names is ever used. A store's URL is parsed, and the page's store takes its place.
 //   `hapax serve` gets free ports of loopback, and `curl` reaches a service with the flags of the page's last one.
-//   `hapax import` and `audit`, a recovery with --from or --clone, and a server with --config or --tls-cert only have
-//   their flags parsed. A test lists them.
+//   `hapax import`, `audit`, `move` and `split`, a command with a witness or a peer, a recovery with --from or --clone,
+//   and a server with --config or --tls-cert only have their flags parsed. A test lists them.
 // - A `yaml` block with a `store`, `tokens` or `generators` must be a valid config file. No other block is checked.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";

@@ -58,7 +58,11 @@ async function runHapax() {
   for (const index of args.keys()) if (follows(/^--store$/, index)) args[index] = store;
 
   const namesFiles = [...args, ...Object.keys(process.env)].some((word) => /^(--|HAPAX_)(config|tls)/i.test(word));
-  const needsAnotherStore = args[0] === "recover" && args.some((word) => word === "--from" || word === "--clone");
+  const needsAnotherStore =
+    ["move", "split"].includes(args[0]) ||
+    "HAPAX_WITNESS" in process.env ||
+    args.some((word) => ["--witness", "--peer"].includes(word)) ||
+    (args[0] === "recover" && args.some((word) => word === "--from" || word === "--clone"));
   if (["import", "audit"].includes(args[0]) || namesFiles || needsAnotherStore) {
     treatment = "only parsed";
     dropActions();
