@@ -2,7 +2,7 @@
 // a target stays sealed until it has every mark from then. Every step reads first, so a split can be run again.
 import { HapaxError } from "../errors.js";
 import { invalidOption } from "../options.js";
-import { fieldsOf, keys, nameIn } from "../records/record.js";
+import { fieldsOf, keys, nameIn, type Stored, sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { checkNoDoubt } from "../records/safety.js";
 import { MAX_MODULUS, type Share, type Site } from "../records/share.js";
@@ -50,8 +50,11 @@ export async function split(
   for (const [index, target] of targets.entries()) {
     const { location = "" } = target.store;
     if (giftOf(own, found[index])) continue;
+    const isUnused = await isEmpty(target);
+    // Another run has overtaken this one.
+    if (giftOf(await spaceOf(source), found[index])) return split(source, targets, { apply, scopes, onProgress });
     checkTarget(own, found[index], location);
-    if (!(await isEmpty(target))) throw notEmpty(target);
+    if (!isUnused) throw notEmpty(target);
     if (isResumed)
       throw refusal(`${printable(location)} is new, and another target is a site already. Split to it alone.`);
   }
@@ -98,7 +101,9 @@ async function survey(
 ): Promise<SplitResult> {
   const figures = await checkNames(source, sites, pinned, given);
   let records = 0;
-  const count = (key: string): void => {
+  const count = (key: string, { seal }: Stored<unknown>): void => {
+    // A divided site takes no scope from outside its family, so that move could never be finished.
+    if (seal?.cause === "arrival") throw sealedError(nameIn(key), seal);
     if (isMarkKey(key)) records++;
   };
   await forEachRecord(source.pages("", fieldsOf), count, onProgress);
@@ -125,8 +130,9 @@ async function checkNames(
 
 /** Gives the target's name, which is a new one, since databases made from one template share theirs. */
 async function seal(source: Records, sourceName: string, target: Records): Promise<string> {
-  const { name } = await changeSpace(target, (found) => {
+  const { name } = await changeSpace(target, async (found) => {
     // Another run has got further.
+    if (found?.share && giftOf(await spaceOf(source), found)) return found;
     if (found?.seal?.cause === "split" && found.seal.space === sourceName) return found;
     checkTarget({ name: sourceName }, found, target.store.location);
     const { location } = source.store;

@@ -7,7 +7,9 @@ import type { Command } from "commander";
 import { HapaxError } from "../errors.js";
 import type { HapaxEvent } from "../events.js";
 import { Registry } from "../issuing/index.js";
+import { STORE_CHANGED } from "../records/safety.js";
 import type { Store } from "../records/store.js";
+import { PAGE } from "../records/store-client.js";
 import { refuseNearVariables } from "../server/config/variables.js";
 import { storeFromUrl } from "../stores/from-url.js";
 import { locate, urlOf } from "../stores/sqlite/path.js";
@@ -99,25 +101,34 @@ export async function withStore<Result>(
   job: (registry: Registry, show: ShowCount) => Promise<Result>,
   unsaid?: HapaxEvent["type"],
 ): Promise<Result> {
+  // A doubt is told last, unless the command is refused for it.
+  let doubt: string | undefined;
   const onEvent = ({ type, message }: HapaxEvent): void => {
-    if (type !== unsaid) say(`hapax: ${type}: ${message}`);
+    if (type === unsaid) return;
+    if (message === STORE_CHANGED) doubt = `hapax: ${type}: ${message}`;
+    else say(`hapax: ${type}: ${message}`);
   };
   const acknowledge = (flags.acknowledge ?? process.env.HAPAX_ACKNOWLEDGE)
     ?.split(",")
     .flatMap((name) => name.trim() || []);
+  const [store, witness] = [await storeOf(flags), await witnessOf(flags)];
+  // A file has no connections to queue for, and the writes that wait for it together share one commit.
+  const isFile = !witness && /^sqlite:/i.test(chosenStoreUrl(flags) ?? defaultStoreUrl());
   const registry = new Registry(
-    { store: await storeOf(flags), witness: await witnessOf(flags), autoCreate: false, acknowledge, onEvent },
-    { blockLimit: 0 },
+    { store, witness, autoCreate: false, acknowledge, onEvent },
+    { blockLimit: 0, ...(isFile && { places: PAGE }) },
   );
   try {
     return await withCount((show) => job(registry, show));
   } catch (error) {
+    if (messageOf(error) === STORE_CHANGED) doubt = undefined;
     if (Object(error).code !== "UNKNOWN_GENERATOR" || chosenStoreUrl(flags) !== undefined) throw error;
     // Creating the name here would start a second count beside the application's.
     const which = "No store was named, so this is the command's own SQLite file.";
     const fix = "For your application's database, give --store URL or set HAPAX_STORE.";
     throw new HapaxError("UNKNOWN_GENERATOR", `${messageOf(error)} ${which} ${fix}`);
   } finally {
+    if (doubt) say(doubt);
     await registry.close();
   }
 }

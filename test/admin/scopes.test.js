@@ -6,7 +6,7 @@ import { retire, unretire } from "../../src/admin/retire.js";
 import { moveScope } from "../../src/admin/scopes/move.js";
 import { retireScope, unretireScope } from "../../src/admin/scopes/retire.js";
 import { split } from "../../src/admin/split.js";
-import { status } from "../../src/admin/status.js";
+import { counts, status } from "../../src/admin/status.js";
 import { removeWitness, syncWitness } from "../../src/admin/witness.js";
 import { memoryStore } from "../../src/testing/memory-store.js";
 import { expectDistinct } from "../support/calls.js";
@@ -70,6 +70,14 @@ describe("retiring a scope", () => {
     await unretireScope(records(), SHOP);
     expect(await issue(running)).toEqual(["1002", "A-002"]);
     expect((await stage.record("sequence/orders/~Q2Fmw6kvMQ")).format).toBe(1);
+  });
+
+  test.each(["orders", "tickets"])("shows in the list of the counts of %s", async (name) => {
+    const { records } = await shops();
+    await retireScope(records(), SHOP);
+    const listed = {};
+    for await (const { scope, sealed } of counts(records(), name)) listed[scope] = sealed;
+    expect(listed).toStrictEqual({ [SHOP]: expect.stringContaining("retired"), [`${SHOP}0`]: undefined });
   });
 
   test("stops a count whose record is made after the marks were listed", async () => {

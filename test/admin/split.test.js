@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { move } from "../../src/admin/move.js";
 import { moveScope } from "../../src/admin/scopes/move.js";
 import { retireScope } from "../../src/admin/scopes/retire.js";
 import { split } from "../../src/admin/split.js";
@@ -172,4 +173,31 @@ test("a share is at least one part in 256", async () => {
   const { stage } = await stageOfSites();
   await stage.put("space", JSON.stringify({ ...(await stage.record("space")), share: { residue: 0, modulus: 129 } }));
   await expect(split(recordsAt(stage, "store"), [recordsAt(stage, "us")])).rejects.toThrow("one in 258");
+});
+
+test("a split that another run overtakes ends as that did", async () => {
+  const { stage } = await stageOfSites();
+  const rival = () => split(recordsAt(stage, "store"), [recordsAt(stage, "us")], APPLY);
+  expect(sharesOf(await splitAround(stage, "us", "space", rival))).toEqual(["0/2", "1/2"]);
+});
+
+test("a slow run does not open a mark that the site's move has sealed since", async () => {
+  const { stage } = await stageOfSites();
+  await splitAround(stage, "us", "sequence/orders", async () => {
+    await split(recordsAt(stage, "store"), [recordsAt(stage, "us")], APPLY);
+    await move(recordsAt(stage, "us"), recordsAt(stage, "mars"), APPLY);
+  }).catch((error) => expect(error).toEqual(withCode("SEALED")));
+  expect(JSON.parse((await stage.records("us")).get("sequence/orders")).seal).toMatchObject({ cause: "move" });
+});
+
+test("a scope's unfinished arrival is refused, since no move could finish it in a divided site", async () => {
+  const { stage } = await stageOfSites();
+  await stage.start({ storeAt: "mars" }).sequence("shop", { scoped: true }).next({ scope: "café" });
+  const arrive = (onProgress) =>
+    stage.finish(moveScope(recordsAt(stage, "mars"), recordsAt(stage, "store"), "café", { ...APPLY, onProgress }));
+  await expect(arrive(() => expect.unreachable("cut short"))).rejects.toThrow("cut short");
+  const divide = () => splitOn(stage, "store", ["us"], { ...APPLY, scopes: "divided" });
+  await expect(divide()).rejects.toEqual(withCode("SEALED", "run `hapax move` again"));
+  await arrive();
+  expect(sharesOf(await divide())).toEqual(["0/2", "1/2"]);
 });

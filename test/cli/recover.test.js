@@ -1,5 +1,5 @@
 import { execFile, spawn } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
@@ -31,6 +31,14 @@ test("a snapshot that PowerShell saved rebuilds a lost file, and status takes a 
   expect(await recover("--vouch", "--apply")).toMatchObject({ code: 0, stdout: said("adds the margin again") });
   const { generators } = JSON.parse((await hapax(["status", "orders:*", "--json", "--store", store])).stdout);
   expect(generators.map(({ name, next }) => `${name} ${next}`)).toEqual(["orders:eu 600", "orders:us 101"]);
+});
+
+test("a command that is refused for a doubt says so once", async () => {
+  const [file, copy] = ["ids.db", "copy.db"].map((name) => join(temporaryFolder(), name));
+  await hapax(["create", "sequence", "orders", "--store", `sqlite:${file}`]);
+  copyFileSync(file, copy);
+  const { stderr } = await hapax(["new", "orders", "--store", `sqlite:${copy}`]);
+  expect(stderr.trimEnd().split("\n")).toEqual([said("(STORE_CHANGED)")]);
 });
 
 test.each([

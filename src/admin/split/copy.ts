@@ -52,7 +52,9 @@ export class Copier {
     // It writes even over a higher mark, which whoever wrote that could otherwise take back.
     await this.#write(key, (found, target) => {
       const highest = found && levelOf(key, found, field) > mark ? found : record;
-      return { ...record.data, ...label, [field]: highest.data[field], modulus: target.modulus };
+      // A run that is slower than another may find that the site, or the scope, has moved on.
+      const kept = found?.seal?.cause.startsWith("move") && { seal: found.seal };
+      return { ...record.data, ...label, ...kept, [field]: highest.data[field], modulus: target.modulus };
     });
   }
 
@@ -93,7 +95,12 @@ export class Copier {
   }
 
   async #write(key: string, change: (found: Found, target: Arrival) => Json | undefined): Promise<void> {
-    for (const target of this.#targets) await target.records.update(key, (found) => change(found, target));
+    for (const target of this.#targets) {
+      const [{ records }, fresh] = [target, change(undefined, target) as Json];
+      // Only a second run finds the record there, so a read would be a third of the first one's requests.
+      const isMade = await records.run(async () => Boolean(await records.swap(key, undefined, fresh)));
+      if (!isMade) await records.update(key, (found) => change(found, target));
+    }
   }
 }
 

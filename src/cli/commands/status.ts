@@ -80,8 +80,8 @@ async function listCounts([name, other]: string[], flags: Flags): Promise<void> 
 }
 
 /** A scope is quoted, since it may end in a space. */
-function countRow({ scope, text, next }: ScopeCount): string[] {
-  return [[JSON.stringify(scope), text].filter(Boolean).join(" "), `next ${next}`];
+function countRow({ scope, text, next, sealed }: ScopeCount): string[] {
+  return [[JSON.stringify(scope), text].filter(Boolean).join(" "), `next ${next}`, ...(sealed ? [sealed] : [])];
 }
 
 function linesOf({ name, definition, held, endsAt, warning, top = [], ...figures }: Survey & Summary): string[] {

@@ -80,6 +80,8 @@ export interface ScopeCount {
   text?: string;
   /** The first number that nobody has reserved. */
   next: string;
+  /** Set if the scope is retired or has moved, and says which. */
+  sealed?: string;
 }
 
 /** One name on one instance. Every declaration of the name is a view of it. */

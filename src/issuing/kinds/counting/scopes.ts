@@ -4,10 +4,11 @@ import { HapaxError } from "../../../errors.js";
 import { checkTypes, invalidOption } from "../../../options.js";
 import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import { type Definition, NEW_NAME_WARNING } from "../../../records/definition.js";
+import { type Stored, sealedError } from "../../../records/record.js";
 import type { Records } from "../../../records/records.js";
 import { show } from "../../../text.js";
 import type { CallOptions } from "../calls.js";
-import type { Raised, RaiseTarget } from "../kind.js";
+import type { Raised, RaiseTarget, ScopeCount } from "../kind.js";
 import type { OptionSpec } from "../options.js";
 
 export interface Scopable extends Definition {
@@ -147,6 +148,12 @@ export async function raiseAllScopes(
   const limit =
     "A scope that it does not know, such as one first used after a backup, starts again from its first number: raise it by name.";
   return { next: String(floor), message: `${done} ${limit}` };
+}
+
+/** What a listing shows of a count's record. */
+export function shownCount({ data, seal }: Stored<{ next: bigint }>): Pick<ScopeCount, "next" | "sealed"> {
+  const sealed = seal?.scope !== undefined && { sealed: sealedError(undefined, seal).message };
+  return { next: String(data.next), ...sealed };
 }
 
 /** The start of a sentence about a name, or about one of its scopes. */

@@ -6,7 +6,7 @@ import { keys } from "../../../records/record.js";
 import { ownBounds, ownFrom, shareFor } from "../../../records/share.js";
 import { show } from "../../../text.js";
 import { floorOf } from "../counting/common.js";
-import { decodeScope, encodeScope, raiseAllScopes, subjectOf, UNKNOWN_SCOPES } from "../counting/scopes.js";
+import { decodeScope, encodeScope, raiseAllScopes, shownCount, subjectOf, UNKNOWN_SCOPES } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";
 import { boundsOf, SEQUENCE_OPTIONS, type SequenceDefinition, sequenceRules } from "./definition.js";
 import { needsCounter, runningOutOfRoom, SequenceIssuer, scopeKey } from "./issuer.js";
@@ -33,13 +33,11 @@ export const sequence: Kind<SequenceDefinition> = {
   async *counts(records, name, { start }, scope) {
     const prefix = scopeKey(name, "");
     if (scope !== undefined) {
-      return yield {
-        scope,
-        next: String((await records.read(keyOf(name, scope), parseCountRecord))?.data.next ?? start),
-      };
+      const found = await records.read(keyOf(name, scope), parseCountRecord);
+      return yield { scope, ...(found ? shownCount(found) : { next: start }) };
     }
-    for await (const [key, { data }] of records.each(prefix, parseCountRecord)) {
-      yield { scope: decodeScope(key.slice(prefix.length)), next: String(data.next) };
+    for await (const [key, found] of records.each(prefix, parseCountRecord)) {
+      yield { scope: decodeScope(key.slice(prefix.length)), ...shownCount(found) };
     }
   },
 

@@ -4,7 +4,7 @@ import type { Bounds } from "../../../records/block-source.js";
 import { parseCountRecord, raiseRecord } from "../../../records/count-record.js";
 import { keys } from "../../../records/record.js";
 import { ownFrom, shareFor } from "../../../records/share.js";
-import { raiseAllScopes, subjectOf } from "../counting/scopes.js";
+import { raiseAllScopes, shownCount, subjectOf } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";
 import {
   howToWiden,
@@ -82,9 +82,9 @@ export const serial: Kind<SerialDefinition> = {
   },
 
   async *counts(records, name, definition, scope) {
-    for await (const [key, { data }] of records.each(keyPrefix(name, scope), parseCountRecord)) {
+    for await (const [key, found] of records.each(keyPrefix(name, scope), parseCountRecord)) {
       const counter = readKey(key.slice(keyPrefix(name).length), definition);
-      yield { scope: counter.scope as string, text: counter.text, next: String(data.next) };
+      yield { scope: counter.scope as string, text: counter.text, ...shownCount(found) };
     }
   },
 
