@@ -44,7 +44,7 @@ spec:
             matchLabels: { app.kubernetes.io/name: hapax }
       containers:
         - name: hapax
-          image: registry.example.com/hapax:0.2.0
+          image: registry.example.com/hapax:0.3.0
           args: [serve, --config, /etc/hapax/hapax.yaml]
           env:
             - name: HAPAX_STORE

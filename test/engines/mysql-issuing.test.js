@@ -1,7 +1,8 @@
 // Whole generators, in racing processes, on servers that are killed under them.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createHapax, stripes } from "../../src/index.js";
-import { mysqlStore, mysqlTicketCounter } from "../../src/stores/mysql.js";
+import { mysqlTicketCounter } from "../../src/stores/mysql.js";
+import { memoryStore } from "../../src/testing/memory-store.js";
 import { closing, refusal } from "../support/calls.js";
 import { temporaryFolder } from "../support/command.js";
 import { describeUnless } from "../support/conformance.js";
@@ -74,7 +75,7 @@ describeUnless(MYSQL_ENGINES.map((engine) => engine.missing()).find(Boolean), "i
   });
 
   function sequenceOn(ports, table, options) {
-    const hapax = closing(createHapax({ store: mysqlStore(servers[1].url), timeoutMs: 20_000, onEvent() {} }));
+    const hapax = closing(createHapax({ store: memoryStore(), timeoutMs: 20_000, onEvent() {} }));
     const counters = ports.map((port) => mysqlTicketCounter(`mysql://root@${HOST}:${port}/app`, { table }));
     return hapax.sequence(table, { counter: stripes(counters), as: "bigint", ...options });
   }

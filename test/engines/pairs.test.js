@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { createAdmin } from "../../src/admin/index.js";
 import { createHapax } from "../../src/index.js";
 import { storeFromUrl } from "../../src/stores/from-url.js";
 import { listed } from "../../src/testing/conformance/trial.js";
@@ -54,6 +55,11 @@ async function issue(stores) {
   }
 }
 
+async function operate(stores, operation) {
+  const admin = createAdmin({ ...stores, timeoutMs: 30_000, onEvent() {} });
+  await admin[operation]().finally(admin.close);
+}
+
 // These come first, since all prefixes share one table.
 for (const first of ENGINES) {
   test(`${first.name}, while empty, is left so under autoCreate: false, and serves once it is filled`, async ({
@@ -84,9 +90,11 @@ for (const [index, first] of ENGINES.entries()) {
     if (reason) skip(reason);
     const [store, witness] = await Promise.all([storeOn(first, "store"), storeOn(second, "witness")]);
     const ids = await issue({ store, witness });
+    await operate({ store, witness }, "syncWitness");
     // An empty one takes the place of each in turn.
     const [newStore, newWitness] = [await storeOn(first, "new-store"), await storeOn(second, "new-witness")];
     ids.push(...(await issue({ store: newStore, witness })));
+    await operate({ store: newStore, witness }, "removeWitness");
     ids.push(...(await issue({ store: newStore, witness: newWitness })));
     expectDistinct(ids);
     expect(await newWitness.read("sequence/orders", soon())).toBe(await newStore.read("sequence/orders", soon()));
