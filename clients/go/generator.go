@@ -2,6 +2,7 @@ package hapax
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -120,10 +121,16 @@ func (g *Generator) fetchAhead(now time.Duration) {
 		return
 	}
 	if isKnownDown := g.failure != nil && now < g.restUntil+g.servers.timeout; !isKnownDown {
-		g.graceUntil = now + grace
+		g.graceUntil = math.MaxInt64
 	}
 	g.fetching = make(chan struct{})
 	go g.fetch(g.source.request(g, now))
+}
+
+// graceLeft runs from the first call that needs it: the process may have been frozen since the request.
+func (g *Generator) graceLeft(now time.Duration) time.Duration {
+	g.graceUntil = min(g.graceUntil, now+grace)
+	return g.graceUntil - now
 }
 
 func (g *Generator) fetch(request func() (func(), *Error)) {

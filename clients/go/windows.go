@@ -17,6 +17,10 @@ type window struct {
 	PerTick, TickMs, NowTick, FirstTick, LastTick, SpareTicks int64
 }
 
+func (w window) isSound() bool {
+	return min(w.TickStep, w.Step, w.PerTick, w.TickMs) > 0
+}
+
 // windows are a snowflake's ticks. Clocks only choose among those of the window, each of which is entered once.
 type windows struct {
 	fields           map[string]string
@@ -36,8 +40,8 @@ func (s *windows) advance(g *Generator, now time.Duration) time.Duration {
 	if max(clock, s.tick) > s.renewAfter {
 		g.fetchAhead(now)
 	}
-	if clock > limit && now < g.graceUntil {
-		return g.graceUntil - now
+	if clock > limit && g.graceLeft(now) > 0 {
+		return g.graceLeft(now)
 	}
 	wanted, lowest := min(clock, limit), s.tick
 	if g.run.Load().isSpent() {
@@ -76,9 +80,12 @@ func (s *windows) request(g *Generator, _ time.Duration) func() (func(), *Error)
 		body["extend"] = map[string]any{"base": strconv.FormatInt(s.window.Base, 10), "lastTick": s.window.LastTick}
 	}
 	return func() (func(), *Error) {
-		granted, err := ask(context.Background(), g.servers, pathOf("windows", g.name), body, func(w window) bool {
-			return min(w.TickStep, w.Step, w.PerTick, w.TickMs) > 0
-		})
+		began, path := monotonic(), pathOf("windows", g.name)
+		granted, err := ask(context.Background(), g.servers, path, body, window.isSound)
+		if monotonic()-began > g.servers.timeout {
+			// The process may have been frozen meanwhile, so that outcome tells nothing of now.
+			granted, err = ask(context.Background(), g.servers, path, body, window.isSound)
+		}
 		return func() { s.accept(g, granted) }, err
 	}
 }

@@ -4,11 +4,13 @@ import ctypes
 import os
 import ssl
 import sys
+import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from time import monotonic
+from time import monotonic, sleep
 
 from hapax_id import Client, HapaxError
+from hapax_id._refill import Refill
 
 
 def generator_of(kind, name, site=""):
@@ -21,12 +23,25 @@ def issue(kind, name, count, site=""):
     return ",".join(str(generator_of(kind, name, site).next()) for _ in range(count))
 
 
+def issue_in_threads(threads, kind, name, count, site=""):
+    together = threading.Barrier(threads)
+
+    def work(_):
+        together.wait()
+        return issue(kind, name, count, site)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return " ".join(pool.map(work, range(threads)))
+
+
 def issue_in_child(fork, kind, name, count):
     reader, writer = os.pipe()
     child = fork()
     if child == 0:
         try:
-            os.write(writer, issue(kind, name, count).encode())
+            # Starting afresh is made slow, so that both threads notice the fork.
+            threading.setprofile(lambda frame, *_: frame.f_code is Refill.__init__.__code__ and sleep(0.02))
+            os.write(writer, issue_in_threads(2, kind, name, count).encode())
         finally:
             os._exit(0)
     os.close(writer)
@@ -57,8 +72,7 @@ def obey(command, name, count, word, last):
         return rate(uuid.uuid4 if word == "peer" else generator_of(word, name).next, count / 1000)
     if command == "fork":
         return issue_in_child(ctypes.PyDLL(None).fork if last == "C" else os.fork, word, name, count)
-    with ThreadPoolExecutor(int(word)) as pool:
-        return " ".join(pool.map(lambda _: issue(command, name, count, last), range(int(word))))
+    return issue_in_threads(int(word), command, name, count, last)
 
 
 for line in sys.stdin:

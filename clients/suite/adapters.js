@@ -5,7 +5,7 @@
 //   sequence   NAME  COUNT       THREADS
 //   take       NAME  COUNT       SCOPE
 //   rate       NAME  MS          KIND               Calls a second, of `snowflake`, `sequence` or `peer`. For benchmarks.
-//   fork       NAME  COUNT       KIND     C         Python's alone: IDs from a child, which with C the C library forks.
+//   fork       NAME  COUNT       KIND     C         Python's alone: IDs from two threads of a child. With C, libc forks it.
 //
 // It answers each with a line: IDs with commas between, and a space between threads, or `! CODE RETRYABLE MESSAGE`.
 import { execFile } from "node:child_process";

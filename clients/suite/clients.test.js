@@ -1,5 +1,7 @@
 // Each test runs every client at once, against real servers. No ID of a name may come twice in the whole file.
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -272,6 +274,39 @@ test("a paused client lets its worker go, and waits for a true time when it wake
   });
 });
 
+test("a client that is frozen with a renewal under way does not go by that reply's time", () =>
+  each(async (client) => {
+    const timeoutMs = 2000;
+    let [isArmed, frozenAt] = [false];
+    const relay = createServer(async (request, response) => {
+      const body = Buffer.concat(await request.toArray());
+      if (isArmed && !frozenAt && body.includes("extend")) {
+        client.signal("SIGSTOP");
+        frozenAt = Date.now();
+      }
+      const headers = { authorization: `Bearer ${TOKEN}` };
+      const reply = await fetch(servers[0].url + request.url, { method: "POST", headers, body });
+      response.writeHead(reply.status).end(await reply.text());
+    });
+    await once(relay.listen(0, HOST), "listening");
+    onTestFinished(() => relay.close().closeAllConnections());
+    await open(client, [`http://${HOST}:${relay.address().port}`], { timeoutMs });
+    await eventually(client, "snowflake", "paused");
+    isArmed = true;
+    const calls = waitFor("a renewal", async () => frozenAt || ((await one(client, "paused")) && frozenAt));
+    let began;
+    try {
+      await waitFor("a pause longer than the timeout", () => Date.now() > frozenAt + timeoutMs);
+    } finally {
+      began = Date.now();
+      client.signal("SIGCONT");
+    }
+    await calls;
+    const id = await one(client, "paused");
+    // A server that takes longer is not waited for. JavaScript waits a quarter of the timeout.
+    if (Date.now() - began < timeoutMs / 4) expect(timeOf(id)).toBeGreaterThanOrEqual(began);
+  }));
+
 test("TLS is used, and a server whose certificate is for another name is refused", () =>
   each(async (client) => {
     await open(client, [`https://localhost:${secure.ports.http}`], { ca: certificates.ca });
@@ -342,9 +377,11 @@ test.for(["Python", "C"])("a child that %s forks has nothing in hand", async (fo
   const python = clients.find(({ language }) => language === "Python") ?? skip("Python is not installed");
   await open(python);
   const parent = await one(python, "app");
-  const [[child]] = await python.ask("fork", "app", 1, "snowflake", forker);
-  expect(workerOf(BigInt(child))).not.toBe(workerOf(parent));
+  const workers = record("app", (await python.ask("fork", "app", 1, "snowflake", forker)).flat()).map(workerOf);
+  expect(workers[0]).not.toBe(workerOf(parent));
+  // Its two threads share one window, or IDs could fall.
+  expect(workers).toEqual([workers[0], workers[0]]);
   await issue(python, "sequence", "rows");
-  expect(record("rows", (await python.ask("fork", "rows", 50, "sequence", forker))[0])).toHaveLength(50);
+  expect(record("rows", (await python.ask("fork", "rows", 50, "sequence", forker)).flat())).toHaveLength(100);
   await issue(python, "sequence", "rows", 50);
 });

@@ -110,7 +110,11 @@ export class RemoteWindows {
       aboveTick: held && held.tick >= 0 ? held.tick : undefined,
       extend: held && { base: String(held.window.workerBits), lastTick: held.window.ceiling },
     });
-    const granted = await this.#servers.ask({ route: "windows", name: this.#name, body, parse: parseWindow });
+    const ask = () => this.#servers.ask({ route: "windows", name: this.#name, body, parse: parseWindow });
+    const [beganMs, asked] = [this.#environment.now(), ask()];
+    await Promise.allSettled([asked]);
+    // The process may have been frozen meanwhile, so an outcome that is late tells nothing of now.
+    const granted = await (this.#environment.now() - beganMs > this.#runtime.timeoutMs ? ask() : asked);
     const { nowTick, firstTick, lastTick, layout } = granted;
     const workerBits = BigInt(granted.base);
     const goesOn = held?.window.workerBits === workerBits && held.window.ceiling + 1 === firstTick;

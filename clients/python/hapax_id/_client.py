@@ -27,7 +27,7 @@ class Generator:
         refill = self._refill
         # A host that forks in C, such as uWSGI, runs none of Python's fork handlers.
         if refill.pid != getpid():
-            refill = self._refill = self._start()
+            refill = self._refill = refill.heirs.setdefault(getpid(), self._start())
         with refill.lock:
             if monotonic() < refill.fresh_until:
                 for value in refill.run:
@@ -45,6 +45,7 @@ def _disown_all() -> None:
     """A descendant may come to have the pid that its ancestor had."""
     for generator in _generators:
         generator._refill.pid = -1
+        generator._refill.heirs.clear()
 
 
 if hasattr(os, "register_at_fork"):

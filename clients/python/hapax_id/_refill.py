@@ -21,6 +21,8 @@ class Refill(ABC, Generic[Grant]):
 
     def __init__(self, servers: Servers, name: str) -> None:
         self.pid = os.getpid()
+        # What replaces it in a child, by pid, so that the child's threads agree on one with no lock.
+        self.heirs: dict[int, Refill[Grant]] = {}
         self.lock = threading.Lock()
         # Until `fresh_until`, what is left of `run` may be issued with no more thought.
         self.run: Iterator[int] = iter(())
@@ -74,7 +76,12 @@ class Refill(ABC, Generic[Grant]):
             self._fail(HapaxError("CLOSED", f"No thread could be started to ask for IDs: {error}."))
             return
         self._is_fetching = True
-        self._grace_until = now if is_known_down else now + GRACE
+        self._grace_until = -math.inf if is_known_down else math.inf
+
+    def _grace_left(self, now: float) -> float:
+        """The grace runs from the first call that needs it: the process may have been frozen since the request."""
+        self._grace_until = min(self._grace_until, now + GRACE)
+        return self._grace_until - now
 
     def _fetch(self) -> None:
         try:

@@ -6,10 +6,11 @@ import secrets
 import socket
 from collections.abc import Mapping
 from operator import length_hint
+from time import monotonic
 from typing import Any, NamedTuple
 
 from ._refill import Refill
-from ._servers import Servers
+from ._servers import HapaxError, Servers
 
 # How far a burst may run ahead of the clock before it is paced, in seconds.
 MAX_LEAD = 1.0
@@ -32,6 +33,10 @@ class Window(NamedTuple):
 KEYS = ("base", "tickStep", "step", "perTick", "tickMs", "nowTick", "firstTick", "lastTick", "spareTicks")
 
 
+def _parse(reply: Any) -> Window:
+    return Window(*(int(reply[key]) for key in KEYS))
+
+
 class Windows(Refill[Window]):
     """A snowflake's ticks. Clocks only choose among those of the window, each of which is entered once."""
 
@@ -51,8 +56,8 @@ class Windows(Refill[Window]):
         clock, limit = window.now_tick + passed, window.last_tick - window.spare_ticks
         if max(clock, self._tick) > self._renew_after:
             self._fetch_ahead(now)
-        if clock > limit and now < self._grace_until:
-            return self._grace_until - now
+        if clock > limit and (grace := self._grace_left(now)) > 0:
+            return grace
         wanted = min(clock, limit)
         tick = max(wanted, self._tick if length_hint(self.run) else self._tick + 1, window.first_tick)
         if tick > window.last_tick:
@@ -82,7 +87,16 @@ class Windows(Refill[Window]):
                 body["aboveTick"] = self._tick
             if self._window:
                 body["extend"] = {"base": str(self._window.base), "lastTick": self._window.last_tick}
-        return self._servers.ask("windows", self._name, body, lambda reply: Window(*(int(reply[key]) for key in KEYS)))
+        deadline = monotonic() + self._servers.timeout
+        try:
+            window = self._servers.ask("windows", self._name, body, _parse)
+            if monotonic() < deadline:
+                return window
+        except HapaxError:
+            if monotonic() < deadline:
+                raise
+        # The process may have been frozen meanwhile, so that outcome tells nothing of now.
+        return self._servers.ask("windows", self._name, body, _parse)
 
     def _accept(self, grant: Window, now: float) -> None:
         old = self._window

@@ -45,9 +45,9 @@ public abstract sealed class Generator permits Blocks, Windows {
   private boolean isFetching;
   private int failures;
   private long restUntil;
+  private long graceUntil;
   HapaxException failure;
   long grantedAt = -86_400 * SECOND;
-  long graceUntil;
 
   Generator(Servers servers, String name) {
     this.servers = servers;
@@ -107,7 +107,13 @@ public abstract sealed class Generator permits Blocks, Windows {
     thread.start();
     isFetching = true;
     boolean isKnownDown = failure != null && now < restUntil + servers.timeout;
-    if (!isKnownDown) graceUntil = now + GRACE;
+    if (!isKnownDown) graceUntil = Long.MAX_VALUE;
+  }
+
+  /** The grace runs from the first call that needs it: the process may have been frozen since the request. */
+  final long graceLeft(long now) {
+    graceUntil = Math.min(graceUntil, now + GRACE);
+    return graceUntil - now;
   }
 
   private void fetch(Supplier<Runnable> request) {

@@ -58,7 +58,7 @@ final class Windows extends Generator {
     long passed = (now - grantedAt) / window.tickLength;
     long clock = window.now + passed;
     if (Math.max(clock, lastUsed) > renewAfter) fetchAhead(now);
-    if (clock > window.limit && now < graceUntil) return graceUntil - now;
+    if (clock > window.limit && graceLeft(now) > 0) return graceLeft(now);
     long wanted = Math.min(clock, window.limit);
     long tick = Math.max(Math.max(wanted, firstTick), run.isSpent() ? lastUsed + 1 : lastUsed);
     if (tick > window.last) return DRY;
@@ -81,9 +81,21 @@ final class Windows extends Generator {
     if (lastUsed >= 0) body.put("aboveTick", lastUsed);
     if (window != null) body.put("extend", Map.of("base", Long.toString(window.base), "lastTick", window.last));
     return () -> {
-      var granted = servers.ask("windows", name, body, Window::of);
+      var granted = ask(body);
       return () -> accept(granted);
     };
+  }
+
+  private Window ask(Map<String, ?> body) {
+    long began = System.nanoTime();
+    try {
+      var granted = servers.ask("windows", name, body, Window::of);
+      if (System.nanoTime() - began < servers.timeout) return granted;
+    } catch (HapaxException failure) {
+      if (System.nanoTime() - began < servers.timeout) throw failure;
+    }
+    // The process may have been frozen meanwhile, so that outcome tells nothing of now.
+    return servers.ask("windows", name, body, Window::of);
   }
 
   private void accept(Window granted) {
