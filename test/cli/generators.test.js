@@ -73,6 +73,7 @@ test("create pins a definition, agrees with the same one, and refuses another", 
   expect(await run("create snowflake app --tick-ms 1")).toMatchObject(failure(2, "--tick-ms is 10, not 1"));
   const id = BigInt((await run("new app --field region=2")).lines[0]);
   expect((id >> 8n) & 63n).toBe((2n << 4n) | 3n);
+  expect((await run("status app")).stdout).not.toContain("{");
 });
 
 test("flags give a part of any length with one count, and a code's groups", async () => {

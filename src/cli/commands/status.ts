@@ -84,7 +84,8 @@ function countRow({ scope, text, next, sealed }: ScopeCount): string[] {
   return [[JSON.stringify(scope), text].filter(Boolean).join(" "), `next ${next}`, ...(sealed ? [sealed] : [])];
 }
 
-function linesOf({ name, definition, held, endsAt, warning, top = [], ...figures }: Survey & Summary): string[] {
+/** The span is for programs that read IDs, and is given only as JSON. */
+function linesOf({ name, definition, held, endsAt, warning, span, top = [], ...figures }: Survey & Summary): string[] {
   const facts = [
     ["definition", definitionText(kindNamed(definition.kind).options, definition)],
     ...Object.entries(figures).map(([figure, value]) => [
