@@ -116,7 +116,7 @@ test("hapax-id/admin does the same", async () => {
   expect(await witnessed.syncWitness()).toEqual({ records: 1, copied: 0 });
   expect((await witnessed.status()).witness).toMatchObject({ required: true, reached: true });
   expect(await witnessed.retire("orders")).toEqual({ name: "orders", retired: true, records: 0 });
-  await expect(admin.retire("orders", { undo: "yes" })).rejects.toEqual(withCode("INVALID_OPTION", "a boolean"));
+  await expect(admin.retire("orders", { undo: "yes" })).rejects.toEqual(withCode("INVALID_OPTION", "true or false"));
   await admin.removeWitness({ lost: true });
   expect(await admin.move({ to, apply: true })).toMatchObject({ names: 1, applied: true });
   expect((await closing(createAdmin({ store: to })).status()).generators[0].sealed).toContain("retired");

@@ -175,6 +175,7 @@ test("the manual's backup command makes a whole copy while processes issue", asy
   await race.progress();
   expect((await race.finish()).failures).toEqual({ strict: [] });
   expect(new Libsql(backup).pragma("integrity_check")).toEqual([{ integrity_check: "ok" }]);
+  await hapax(["recover", "--accept", "--store", `sqlite:${backup}`]);
   const { lines } = await hapax(["new", "b-strict", "--store", `sqlite:${backup}`]);
   expect(Number(lines[0])).toBeGreaterThan(Math.max(...issued));
 });
