@@ -29,8 +29,26 @@ function serveOnTerminal(env = {}) {
   onTestFinished(() => void child.kill("SIGKILL"));
   let output = "";
   child.stdout.on("data", (text) => (output += text));
-  return () => output;
+  return Object.assign(() => output, { hangUp: () => child.kill("SIGKILL") });
 }
+
+test("a server on a terminal reloads at SIGHUP, and ends when the terminal does", async () => {
+  const output = serveOnTerminal();
+  await waitFor("the server", () => output().includes("Ready."));
+  const [pid, origin] = [Number(/"pid":(\d+)/.exec(output())[1]), /(http:\S+)\/#/];
+  const url = `${(await waitFor("the link", () => origin.exec(output())))[1]}/readyz`;
+  const length = output().length;
+  process.kill(pid, "SIGHUP");
+  await waitFor("the reload", () => output().length > length);
+  expect((await fetch(url)).status).toBe(200);
+  output.hangUp();
+  await waitFor("its end", () =>
+    fetch(url).then(
+      () => false,
+      () => true,
+    ),
+  );
+});
 
 test("on a terminal, the server prints a link that may create, and nobody else gains or loses a right", async () => {
   const output = serveOnTerminal();

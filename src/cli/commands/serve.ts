@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
 import { HapaxError } from "../../errors.js";
 import { FLAGS, variableOf } from "../../server/config/flags.js";
@@ -46,8 +47,9 @@ async function run(sources: Sources): Promise<void> {
   };
   for (const signal of signals) process.on(signal, onSignal);
 
-  // Until the server listens for it, this would end the process.
-  process.on("SIGHUP", () => {});
+  // The signal for a reload also says that a terminal has closed, and nobody could then stop the server.
+  const hadTerminal = isatty(2);
+  process.on("SIGHUP", () => hadTerminal && !isatty(2) && stop.abort());
 
   // Loaded here, so that `hapax --help` does not wait for them.
   const [{ pino }, { loadConfig }, { serve }] = await Promise.all([
