@@ -90,7 +90,8 @@ test.each(["import", "require"])("with %s, the cipher and the word list load wit
     session.on("Debugger.scriptParsed", ({ params }) => loaded.add(/sqids|ff1/.exec(params.url)?.[0]));
     session.post("Debugger.enable");
     const print = () => console.log([...loaded].filter(Boolean).sort().join());
-    const codes = (await ${load}("hapax-id/testing")).createTestHapax().code("bookings", { length: 6 });
+    const whole = { length: 6, alphabet: "base32", prefix: "", check: false, groups: [] };
+    const codes = (await ${load}("hapax-id/testing")).createTestHapax().code("bookings", whole);
     await ${load}("hapax-id");
     codes.parse("7kq2xm");
     print();

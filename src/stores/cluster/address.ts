@@ -51,7 +51,7 @@ export interface Cluster {
   address: Address;
   prefix: string;
   acceptRisk: AcceptedRisks;
-  description: Pick<Store, "location" | "givenSettings" | "acceptedChanges">;
+  description: Pick<Store, "location" | "acceptedChanges"> & { givenSettings(): string };
 }
 
 const OPTIONS = ["prefix", "acceptRisk"];
