@@ -8,26 +8,45 @@ export const onlyWhenNamed = true;
 const CASE_PROCESS = new URL("../harness/case-process.js", import.meta.url);
 const TABLE = "CREATE TABLE counts (scope varchar(64) PRIMARY KEY, n bigint NOT NULL)";
 const SCOPE = "shop-1";
+const WARM_UP_CALLS = 5000;
+
+/**
+ * A process here makes a few hundred calls a second, and V8 has compiled their path only after some thousands. They are
+ * made first, on a scope of its own.
+ */
+async function warmed(call, teardown) {
+  for (let done = 0; done < WARM_UP_CALLS; done++) await call(`warm-${process.pid}`);
+  return { run: () => call(SCOPE), teardown };
+}
 
 export const cases = {
   async hapax({ url }) {
     const hapax = createHapax({ store: await storeFromUrl(url), timeoutMs: 60_000, onEvent() {} });
     const { next } = hapax.sequence("orders", { scoped: true });
-    return { run: () => next({ scope: SCOPE }), teardown: () => hapax.close() };
+    return warmed((scope) => next({ scope }), hapax.close);
   },
   async "ON CONFLICT DO UPDATE"({ url }) {
     const pool = new (await import("pg")).default.Pool({ connectionString: url });
     const sql = "INSERT INTO counts VALUES ($1, 1) ON CONFLICT (scope) DO UPDATE SET n = counts.n + 1 RETURNING n";
-    return { run: () => pool.query(sql, [SCOPE]), teardown: () => pool.end() };
+    return warmed(
+      (scope) => pool.query(sql, [scope]),
+      () => pool.end(),
+    );
   },
   async "ON DUPLICATE KEY UPDATE"({ url }) {
     const pool = (await import("mysql2/promise")).createPool({ uri: `${url}/shop`, trace: false });
     const sql = "INSERT INTO counts VALUES (?, LAST_INSERT_ID(1)) ON DUPLICATE KEY UPDATE n = LAST_INSERT_ID(n + 1)";
-    return { run: () => pool.query(sql, [SCOPE]), teardown: () => pool.end() };
+    return warmed(
+      (scope) => pool.query(sql, [scope]),
+      () => pool.end(),
+    );
   },
   async INCR({ url }) {
     const client = await (await import("redis")).createClient({ url }).connect();
-    return { run: () => client.incr(SCOPE), teardown: () => client.destroy() };
+    return warmed(
+      (scope) => client.incr(scope),
+      () => client.destroy(),
+    );
   },
 };
 
@@ -60,7 +79,7 @@ async function loadEngines() {
 const sum = (figures) => figures.reduce((total, figure) => total + figure, 0);
 
 async function measure(bench, { name, peer, targets }, url, fleets) {
-  const [warmUpMs, sliceMs, rounds] = bench.quick ? [500, 100, 5] : [2500, 150, 11];
+  const [warmUpMs, sliceMs, rounds] = bench.quick ? [500, 100, 5] : [1000, 150, 11];
   const slice = (children, ms) => Promise.all(children.map(({ ask }) => ask("slice", { ms })));
   for (const [name, children] of Object.entries(fleets)) {
     await Promise.all(children.map(({ ask }) => ask("setup", { suite: import.meta.url, name, args: { url } })));
