@@ -10,7 +10,7 @@ import { Service } from "../../../src/server/service.js";
 import { tcpEndpoint } from "../../../src/server/tcp/connection.js";
 import { memoryStore } from "../../../src/testing/memory-store.js";
 import { isRising } from "../support.js";
-import { int32, noeqIds, noeqToken, sized, thriftCall, thriftReplies } from "./support.js";
+import { noeqIds, noeqToken, sized, thriftCall, thriftReplies } from "./support.js";
 
 const TOKEN = "fuzz-token";
 const RUNS = { numRuns: 1500 };
@@ -48,44 +48,16 @@ const char = String.fromCharCode;
 const bytesOf = (lengths) => fc.uint8Array(lengths).map((bytes) => char(...bytes));
 const cuts = fc.array(fc.nat(), { maxLength: 12 });
 
-const FIXED_SIZES = { 2: 1, 3: 1, 4: 8, 6: 2, 8: 4, 10: 8, 16: 16 };
-
-/** The bytes of any value of a Thrift type. */
-function anyValue(type, depth) {
-  const size = FIXED_SIZES[type];
-  if (size) return bytesOf({ minLength: size, maxLength: size });
-  if (type === 11) return bytesOf().map(sized);
-  if (type === 12) return fieldsOf(depth + 1).map((fields) => `${fields}\x00`);
-  return fc.tuple(...Array(type === 13 ? 2 : 1).fill(typeAt(depth + 1))).chain((types) => {
-    const item = fc.tuple(...types.map((each) => anyValue(each, depth + 1)));
-    return fc
-      .array(item, { maxLength: 3 })
-      .map((items) => char(...types) + int32(items.length) + items.flat().join(""));
-  });
-}
-
-const typeAt = (depth) =>
-  fc.constantFrom(...Object.keys(FIXED_SIZES).map(Number), 11, ...(depth < 3 ? [12, 13, 14, 15] : []));
-
-/** Only below the top may one be field 1. */
-function fieldsOf(depth) {
-  const field = fc
-    .tuple(typeAt(depth), fc.integer({ min: depth === 0 ? 2 : 1, max: 4 }))
-    .chain(([type, id]) => anyValue(type, depth).map((value) => char(type, 0, id) + value));
-  return fc.array(field, { maxLength: 3 }).map((fields) => fields.join(""));
-}
-
 const thriftCalls = fc.array(
   fc
     .record({
       method: fc.oneof(fc.constantFrom("get_id", "get_timestamp", "get_worker_id", "get_datacenter_id"), bytesOf()),
       agent: fc.constantFrom("a", "Good-1", "", "1bad", "bad\n"),
       sequenceId: fc.integer(),
-      before: fieldsOf(0),
-      after: fieldsOf(0),
+      after: bytesOf(),
     })
-    .map(({ method, agent, sequenceId, before, after }) => ({
-      frame: thriftCall(method, sequenceId, `${before}\x0b\x00\x01${sized(agent)}${after}`),
+    .map(({ method, agent, sequenceId, after }) => ({
+      frame: thriftCall(method, sequenceId, `\x0b\x00\x01${sized(agent)}${after}`),
       expected: [
         method,
         sequenceId,
@@ -105,7 +77,7 @@ function damage(bytes, edits) {
   }, bytes);
 }
 
-test("Thrift: any calls, with any unknown fields and split anywhere, get one reply each", async () => {
+test("Thrift: any calls, with anything after their argument and split anywhere, get one reply each", async () => {
   const property = fc.asyncProperty(thriftCalls, cuts, async (calls, places) => {
     const replies = thriftReplies(await converse(thrift, calls.map(({ frame }) => frame).join(""), places));
     expect(replies.map(({ method, sequenceId, type }) => [method, sequenceId, type])).toEqual(

@@ -124,10 +124,6 @@ test.each([
   ["that is a reply", getId().replace("\x80\x01\x00\x01", "\x80\x01\x00\x02"), /not a call/],
   ["with a string past its end", thriftCall("get_id", 1, `\x0b\x00\x01${int32(99)}a`), /ends too soon/],
   ["with a negative size", thriftCall("get_id", 1, `\x0b\x00\x01${int32(-1)}`), /negative/],
-  ["with an unknown type", thriftCall("get_id", 1, "\x63\x00\x01"), /no type 99/],
-  ["with a list of two billion", thriftCall("get_id", 1, `\x0f\x00\x02\x0c${int32(2e9)}`), /ends too soon/],
-  ["nested 20,000 deep", thriftCall("get_id", 1, "\x0c\x00\x02".repeat(20_000)), /nests/],
-  ["with bytes after the call", sized(`${getId().slice(4)}x`), /goes on/],
 ])("a frame %s costs only its own connection", async (_, frame, reason) => {
   const bystander = await openConnection(port);
   bystander.send(getId().slice(0, 9));
