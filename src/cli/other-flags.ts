@@ -38,9 +38,9 @@ export function warnOfIdleStore({ store, witness }: { store?: unknown; witness?:
     say(`hapax: --${store === undefined ? "witness" : "store"} has no effect: ${reason}.`);
 }
 
-/** Commander would keep the last value. A flag with a parser of its own collects them. */
+/** Commander would keep the last value. A list, or a flag with a parser of its own, collects them. */
 export function refuseRepeatedFlags(command: Command): void {
-  for (const option of command.options.filter(({ parseArg, argChoices }) => !parseArg || argChoices)) {
+  for (const option of command.options.filter((each) => each.argChoices || !(each.parseArg || each.variadic))) {
     const values = new Set<unknown>();
     command.on(`option:${option.name()}`, (value) => {
       if (values.add(value).size === 1) return;

@@ -81,8 +81,9 @@ export class Grant {
   readonly isAdminOfAll: boolean;
   readonly mayReadMetrics: boolean;
   readonly label: string | undefined;
+  /** How many it has made since the metrics last took them. */
+  requests = 0;
   readonly #rules: readonly Rule[];
-  #requests = 0;
 
   constructor(all: readonly Rule[]) {
     const rules = all.filter(({ scope }) => scope !== "metrics");
@@ -92,17 +93,6 @@ export class Grant {
     this.mayReadMetrics = this.coversAll || rules.length < all.length;
     this.isAdmin = rules.some(({ scope }) => scope === "admin");
     this.isAdminOfAll = rules.some(({ scope, names }) => scope === "admin" && (names?.includes("*") ?? true));
-  }
-
-  countRequest(): void {
-    this.#requests++;
-  }
-
-  /** How many there have been since this was last asked. */
-  takeRequests(): number {
-    const count = this.#requests;
-    this.#requests = 0;
-    return count;
   }
 
   covers(name: string): boolean {

@@ -6,7 +6,6 @@ import { formatsWith } from "../formats/table.js";
 import { listNames, type Registry } from "../issuing/index.js";
 import { unknownGenerator } from "../records/definition-record.js";
 import { builtInKind, checkName } from "../records/names.js";
-import { suggest } from "../text.js";
 import { Served } from "./served.js";
 
 /** Names are read from the store one by one at this rate, after a first burst. Beyond it they share a listing. */
@@ -77,16 +76,9 @@ export class Directory {
       // A seal or a doubt may end at any moment, and only names that the store has can meet one.
       const isLasting =
         error instanceof HapaxError && !error.retryable && !["SEALED", "STORE_CHANGED"].includes(error.code);
-      throw isLasting ? this.#remember(name, error) : error;
+      if (isLasting) this.#refusals.set(name, error);
+      throw error;
     }
-  }
-
-  #remember(name: string, cause: HapaxError): HapaxError {
-    // Only formats are offered: a caller's token may not be good for the other names.
-    const hint = cause.code === "UNKNOWN_GENERATOR" ? suggest(name, [...formatsWith("make"), "snowflake"]) : "";
-    const error = hint ? unknownGenerator(name, hint) : cause;
-    this.#refusals.set(name, error);
-    return error;
   }
 
   #spendRead(): boolean {

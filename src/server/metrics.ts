@@ -1,6 +1,5 @@
 // Every label's value comes from the code, the settings or the store's names, never from a request.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry as MetricRegistry } from "prom-client";
 import type { StoreSafety } from "../admin/safety.js";
 import type { HapaxEvent } from "../events.js";
@@ -77,7 +76,10 @@ export class Metrics {
       labelNames: ["token"],
       registers: [this.registry],
       collect() {
-        for (const grant of access.grants) if (grant.label) this.inc({ token: grant.label }, grant.takeRequests());
+        for (const grant of access.grants) {
+          if (grant.label) this.inc({ token: grant.label }, grant.requests);
+          grant.requests = 0;
+        }
       },
     });
     this.#counter("hapax_ids_issued_total", "IDs that this server issued.", ["generator", "kind"], (counter) => {
@@ -96,18 +98,7 @@ export class Metrics {
       }
     });
     // A server that is idle, or only renews its windows, would not look by itself.
-    let safety: StoreSafety | undefined;
-    const look = async (): Promise<StoreSafety | undefined> => {
-      const late = sleep(LOOK_WAIT_MS, undefined, { ref: false });
-      await Promise.race([
-        store.get().then(
-          (found) => (safety = found),
-          () => {},
-        ),
-        late,
-      ]);
-      return safety;
-    };
+    const look = (): Promise<StoreSafety | undefined> => store.lastKnown(LOOK_WAIT_MS);
     this.#gauge("hapax_store_changed", "1 while the store is in doubt, and counts have stopped.", [], async (gauge) =>
       gauge.set(Number((await look())?.inDoubt ?? false)),
     );

@@ -6,10 +6,14 @@ import { HapaxError } from "../errors.js";
 import type { HapaxEvent } from "../events.js";
 import { type HapaxOptions, Registry, type TakenWorker } from "../issuing/index.js";
 import { messageOf } from "../text.js";
-import { type Compat, createCompat } from "./compat/index.js";
+import { leafProtocol } from "./compat/leaf.js";
+import { noeqProtocol } from "./compat/noeq.js";
+import { SharedSnowflake } from "./compat/snowflake.js";
+import { thriftProtocol } from "./compat/thrift.js";
+import { tinyidProtocol } from "./compat/tinyid.js";
 import { addressOf, checkExposure, isLoopback, readTls } from "./config/exposure.js";
 import type { Settings } from "./config/schema.js";
-import type { Config } from "./config/settings.js";
+import { type Config, sharesSnowflake } from "./config/settings.js";
 import { createApp } from "./http/app.js";
 import { httpEndpoint } from "./http/endpoint.js";
 import { type Endpoint, Listener } from "./listener.js";
@@ -24,15 +28,18 @@ type Stores = Pick<HapaxOptions, "store" | "witness">;
 function endpointsOf(
   service: Service,
   settings: Settings,
-  compat: Compat,
+  snowflake: SharedSnowflake,
 ): [port: number | undefined, make: () => Endpoint][] {
-  const moreRoutes = compat.http.flatMap(({ routes }) => routes);
-  const matchers = compat.http.map(({ matchOneId }) => matchOneId);
+  const compat = settings.compat.map((system) =>
+    system === "leaf" ? leafProtocol(service, snowflake) : tinyidProtocol(service, settings.tinyidMaxSegment),
+  );
+  const moreRoutes = compat.flatMap(({ routes }) => routes);
+  const matchers = compat.map(({ matchOneId }) => matchOneId);
   return [
     [settings.port, () => httpEndpoint(service, createApp(service, { moreRoutes }), matchers)],
     [settings.respPort, () => tcpEndpoint(service, redisProtocol(service))],
-    [settings.thriftPort, () => tcpEndpoint(service, compat.thrift)],
-    [settings.noeqPort, () => tcpEndpoint(service, compat.noeq)],
+    [settings.thriftPort, () => tcpEndpoint(service, thriftProtocol(snowflake))],
+    [settings.noeqPort, () => tcpEndpoint(service, noeqProtocol(service.access, snowflake))],
   ];
 }
 
@@ -52,13 +59,13 @@ export async function serve(
   checkExposure(host, settings);
   const tls = readTls(settings);
   const service = createService(settings, stores, log);
-  const compat = createCompat(service, settings);
+  const snowflake = new SharedSnowflake(service, settings);
   const listeners: Listener[] = [];
   let origin: string | undefined;
   process.on("SIGHUP", () => reload(config, host, service, listeners));
   try {
     await declareGenerators(service.registry, config);
-    for (const [port, make] of endpointsOf(service, settings, compat)) {
+    for (const [port, make] of endpointsOf(service, settings, snowflake)) {
       if (port === undefined) continue;
       const endpoint = make();
       const listener = new Listener(service, endpoint, { ...settings, host, port, tls });
@@ -70,8 +77,11 @@ export async function serve(
     if (!isLoopback(host) && !tls && service.access.hasTokens) {
       log.warn({}, "Tokens will cross the network in the clear, unless a proxy adds TLS. See --tls-cert.");
     }
+    if (settings.compat.includes("leaf") && !service.access.anonymous) {
+      log.warn({}, "Leaf's routes need a token, which its clients do not send. See --allow-anonymous.");
+    }
     await prepare(service, config, stop);
-    await persist(service, stop, compat.announce);
+    if (sharesSnowflake(settings)) await persist(service, stop, () => snowflake.announce());
     if (!stop.aborted) {
       service.phase = "serving";
       log.info({}, "Ready.");

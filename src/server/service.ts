@@ -14,8 +14,6 @@ import { WorkerLimit } from "./worker-limit.js";
 /** The part of a pino logger that the service uses. */
 export type Log = Record<"debug" | "info" | "warn" | "error", (fields: object, message: string) => void>;
 
-/** How long an answer of the store is shared between those who poll. */
-const POLL_MS = 1000;
 /** Within the second that Kubernetes gives a probe by default. */
 const PROBE_WAIT_MS = 800;
 
@@ -28,13 +26,13 @@ export class Service {
   readonly metrics: Metrics;
   readonly ownIds: OwnIds;
   readonly workerLimit = new WorkerLimit();
-  readonly surveys = new SharedResult(() => surveyAll(this.registry), POLL_MS);
-  readonly store = new SharedResult(() => storeOverview(this.registry.records), POLL_MS);
+  readonly surveys = new SharedResult(() => surveyAll(this.registry));
+  readonly store = new SharedResult(() => storeOverview(this.registry.records));
   /** Outside `serving`, the server is not ready, though it answers what it can. */
   phase: "starting" | "serving" | "stopping" = "serving";
   /** The size of the large replies that are being made or are not yet sent. */
   batchBytes = 0;
-  readonly #probe = new SharedResult(() => readEntry(this.registry.records, "sequence"), POLL_MS);
+  readonly #probe = new SharedResult(() => readEntry(this.registry.records, "sequence"));
 
   constructor(registry: Registry, access: AccessOptions, log: Log) {
     this.registry = registry;

@@ -22,11 +22,10 @@ export function register(program: Command): void {
     .description("give IDs to other programs, over HTTP and the Redis protocol")
     .option("--config <file>", "settings in YAML or JSON [HAPAX_CONFIG]")
     .addHelpText("after", MORE_HELP);
-  const options = FLAGS.map((flag) => {
+  const options = Object.entries(FLAGS).map(([setting, flag]) => {
     const option = new Option(flag.usage, `${flag.help} [${variableOf(flag)}]`);
-    if (flag.type === "list") option.argParser((item, earlier?: string) => (earlier ? `${earlier},${item}` : item));
     command.addOption(option);
-    return [flag.setting, option.attributeName()] as const;
+    return [setting, option.attributeName()] as const;
   });
   command.action((given) =>
     run({

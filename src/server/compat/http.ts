@@ -16,12 +16,12 @@ export interface HttpProtocol {
 }
 
 /** A route for any method, with or without a slash at its end. */
-export function springRoutes(route: Omit<Route, "method" | "replies">): Route[] {
+export function springRoutes(route: Omit<Route, "method">): Route[] {
   const answer: Route["answer"] = (call) => {
     checkNotLinked(call.service.access, call.request);
     return route.answer(call);
   };
-  return [route.path, `${route.path}/`].map((path) => ({ ...route, path, method: "ANY", replies: {}, answer }));
+  return [route.path, `${route.path}/`].map((path) => ({ ...route, path, method: "ANY", answer }));
 }
 
 /**

@@ -21,19 +21,16 @@ export function leafProtocol(service: Service, snowflake: SharedSnowflake): Http
       ...springRoutes({
         path: "/api/segment/get/{key}",
         operation: "leafSegment",
-        summary: "The next number of the sequence that the key names",
         answer: (call) => issue(call, call.subject, () => findSequence(call, call.subject)),
       }),
       ...springRoutes({
         path: "/api/snowflake/get/{key}",
         operation: "leafSnowflake",
-        summary: "The next snowflake, whatever the key",
         answer: (call) => issue(call, snowflake.name, () => snowflake.find()),
       }),
       ...springRoutes({
         path: "/decodeSnowflakeId",
         operation: "leafDecode",
-        summary: "The fields of a snowflake",
         async answer({ request }) {
           const id = (await readParameters(request, ["snowflakeId"])).get("snowflakeId");
           if (id === null) throw new HapaxError("INVALID_OPTION", "snowflakeId is missing: give the ID to decode.");

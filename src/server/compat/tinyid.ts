@@ -87,7 +87,6 @@ function routesOf(style: Style, maxSegment: number): Route[] {
     ...springRoutes({
       path: `/tinyid/id/nextId${suffix}`,
       operation: "tinyidIds",
-      summary: "The next numbers of the sequence that bizType names",
       admitsCallers: true,
       async answer(call) {
         const parameters = await readParameters(call.request, BATCH_PARAMETERS);
@@ -100,7 +99,6 @@ function routesOf(style: Style, maxSegment: number): Route[] {
     ...springRoutes({
       path: `/tinyid/id/nextSegmentId${suffix}`,
       operation: "tinyidSegment",
-      summary: "One block of the sequence that bizType names",
       admitsCallers: true,
       answer: async (call) =>
         withSequence(call, await readParameters(call.request, PARAMETERS), style, async (served) => {
@@ -126,7 +124,7 @@ async function withSequence(
   const name = parameters.get("bizType") ?? "";
   const grant = admit(call.service.access, credentialsOf(call.request), parameters.get("token") || undefined);
   try {
-    grant?.countRequest();
+    if (grant) grant.requests++;
     if (!grant?.covers(name)) throw new Refusal("UNAUTHORIZED", `No token that is good for ${show(name)} was given.`);
     return await answer(await findSequence(call, name));
   } catch (error) {

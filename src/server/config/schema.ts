@@ -3,16 +3,12 @@ import { accessShape } from "../access.js";
 import { generatorSchema } from "../definitions.js";
 import { MAX_BLOCK_COUNT } from "../limits.js";
 import { wholeNumber } from "../validation.js";
-import { LOG_LEVELS } from "./log-levels.js";
+import { LOG_LEVELS } from "./flags.js";
 
 const DAY_MS = 86_400_000;
 
 const port = wholeNumber(0, 65_535);
 const text = z.string().min(1, "give text that is not empty.");
-
-/** Other programs write INFO and WARNING. */
-const levelName = (value: unknown): unknown =>
-  typeof value === "string" ? value.toLowerCase().replace(/^warning$/, "warn") : value;
 
 /** As a Map, since `__proto__` is a valid name. */
 const generators = z.preprocess(
@@ -36,7 +32,7 @@ export const settingsSchema = z.strictObject({
   tlsCert: text.optional(),
   tlsKey: text.optional(),
   ...accessShape,
-  logLevel: z.preprocess(levelName, z.enum(LOG_LEVELS)).default("info"),
+  logLevel: z.enum(LOG_LEVELS).default("info"),
   timeoutMs: wholeNumber(1, 3_600_000).default(5000),
   maxConnections: wholeNumber(1, 1_000_000).default(10_000),
   // Longer than load balancers keep a connection, so that they are the ones to close it.

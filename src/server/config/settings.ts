@@ -5,7 +5,7 @@ import { KEYS_VARIABLE } from "../../public-id/keys.js";
 import type { Token } from "../access.js";
 import { describeProblem, type Problem, validate } from "../validation.js";
 import { readConfigFile } from "./file.js";
-import { FLAGS, type Flag, nameOf, variableOf } from "./flags.js";
+import { FLAGS, nameOf, variableOf } from "./flags.js";
 import { type Settings, settingsSchema } from "./schema.js";
 import { refuseNearVariables, type Variables } from "./variables.js";
 
@@ -15,8 +15,8 @@ const SWITCH_WORDS = new Map(Object.entries({ true: true, 1: true, false: false,
 const listIn = (text: string): string[] => text.split(",").map((item) => item.trim());
 
 export interface Sources {
-  /** By setting. A list's items are joined with commas. */
-  flags: Partial<Record<keyof Settings, string | true>>;
+  /** By setting. */
+  flags: Record<string, string | string[] | true | undefined>;
   variables: Variables;
   configPath: string | undefined;
 }
@@ -35,13 +35,12 @@ export function loadConfig(sources: Sources): Config {
   const file = configPath === undefined ? undefined : readConfigFile(configPath, variables);
   const values = { ...file?.values };
   const places = new Map<unknown, string>();
-  for (const flag of FLAGS) {
-    const { setting, type } = flag;
-    const given = flags[setting] ?? variableValue(flag, variables);
+  for (const [setting, flag] of Object.entries(FLAGS)) {
+    const given = flags[setting] ?? variableValue(setting, variables[variableOf(flag)]);
     if (given === undefined) continue;
     const text = String(given);
-    values[setting] =
-      type === "list" ? listIn(text) : type === "switch" ? (SWITCH_WORDS.get(text.toLowerCase()) ?? text) : text;
+    const switched = flag.usage.endsWith(">") ? undefined : SWITCH_WORDS.get(text.toLowerCase());
+    values[setting] = flag.usage.endsWith("...>") ? listIn(text) : (switched ?? text);
     places.set(setting, flags[setting] === undefined ? variableOf(flag) : nameOf(flag));
   }
   if (variables[KEYS_VARIABLE]) values.publicIdKeys = variables[KEYS_VARIABLE];
@@ -63,15 +62,15 @@ export function loadConfig(sources: Sources): Config {
   };
 }
 
-function refuseIdleSettings(
-  { compat, thriftPort, noeqPort }: Settings,
-  given: object,
-  placeOf: Config["placeOf"],
-): void {
-  const hasSnowflakes = compat.includes("leaf") || (thriftPort ?? noeqPort) !== undefined;
+/** Whether a protocol that issues from the shared snowflake is on. */
+export function sharesSnowflake({ compat, thriftPort, noeqPort }: Settings): boolean {
+  return compat.includes("leaf") || (thriftPort ?? noeqPort) !== undefined;
+}
+
+function refuseIdleSettings(settings: Settings, given: object, placeOf: Config["placeOf"]): void {
   for (const [setting, isUsed, needs] of [
-    ["compatGenerator", hasSnowflakes, "--compat leaf, --thrift-port or --noeq-port"],
-    ["tinyidMaxSegment", compat.includes("tinyid"), "--compat tinyid"],
+    ["compatGenerator", sharesSnowflake(settings), "--compat leaf, --thrift-port or --noeq-port"],
+    ["tinyidMaxSegment", settings.compat.includes("tinyid"), "--compat tinyid"],
   ] as const) {
     if (isUsed || !(setting in given)) continue;
     const problem = `${placeOf([setting])}: ${setting} has no effect without ${needs}`;
@@ -81,7 +80,7 @@ function refuseIdleSettings(
 
 /** A mistyped HAPAX_TOKEN would leave the server open, and a mistyped HAPAX_STORE lead to another ID space. */
 function refuseUnreadVariables(variables: Variables, given: Set<string>, readByFile?: ReadonlySet<string>): void {
-  const own = ["HAPAX_CONFIG", KEYS_VARIABLE, ...Object.keys(TOKEN_VARIABLES), ...FLAGS.map(variableOf)];
+  const own = ["HAPAX_CONFIG", KEYS_VARIABLE, ...Object.keys(TOKEN_VARIABLES), ...Object.values(FLAGS).map(variableOf)];
   const unread = Object.fromEntries(
     Object.entries(variables).filter(([name]) => !own.includes(name) && !readByFile?.has(name)),
   );
@@ -89,7 +88,7 @@ function refuseUnreadVariables(variables: Variables, given: Set<string>, readByF
     refuseNearVariables(unread, [variable, ...others], `Name it ${variable}, or unset it.`);
   if (!readByFile) refuse("HAPAX_CONFIG");
   for (const setting of Object.keys(settingsSchema.shape).filter((each) => !given.has(each))) {
-    const flag = FLAGS.find((each) => each.setting === setting);
+    const flag = FLAGS[setting];
     if (flag) refuse(variableOf(flag), `HAPAX_${setting}`);
     else if (setting === "tokens") for (const variable of Object.keys(TOKEN_VARIABLES)) refuse(variable);
     else if (setting !== "publicIdKeys")
@@ -97,13 +96,11 @@ function refuseUnreadVariables(variables: Variables, given: Set<string>, readByF
   }
 }
 
-function variableValue(flag: Flag, variables: Variables): string | undefined {
-  const value = variables[variableOf(flag)];
-  // Kubernetes sets HAPAX_PORT to such a URL in every pod beside a Service named hapax.
-  if (flag.setting !== "store" && flag.setting !== "witness")
-    return value === "" || value?.startsWith("tcp://") ? undefined : value;
+function variableValue(setting: string, value: string | undefined): string | undefined {
   // An empty one is refused later, since falling back would lead to another ID space.
-  return value;
+  if (setting === "store" || setting === "witness") return value;
+  // Kubernetes sets HAPAX_PORT to such a URL in every pod beside a Service named hapax.
+  return value === "" || value?.startsWith("tcp://") ? undefined : value;
 }
 
 /** Each variable may hold several, so that a token can be replaced with no gap. */

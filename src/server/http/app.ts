@@ -87,7 +87,7 @@ async function respond(service: Service, context: HonoContext, routes: readonly 
     const credentials = credentialsOf(request);
     checkOrigin(service.access, credentials.host, request.headers);
     grant = route?.admitsCallers ? new Grant([]) : admit(service.access, credentials);
-    grant?.countRequest();
+    if (grant) grant.requests++;
     if (route) answer = await call(route, service, context, grant, (callback) => callbacks.push(callback));
     else answer = answerWithoutRoute(context, routes, headers);
   } catch (error) {

@@ -59,7 +59,7 @@ export function oneIdShortcut(service: Service, moreMatchers: readonly OneIdMatc
     // A form writes the ID as it is, with no escapes.
     const grant = match?.served.givesPlainText ? plainGrant(service, request, match) : undefined;
     if (!match || !grant?.covers(match.served.name)) return false;
-    grant.countRequest();
+    grant.requests++;
     const startedAt = performance.now();
     const { served, form } = match;
     const id = served.textAtOnce();

@@ -35,7 +35,7 @@ function parametersOf({ path, input }: Route): object[] {
 }
 
 function operationOf(entry: Route): object {
-  const { method, operation, summary, isOpen, input, replies } = entry;
+  const { method, operation, summary, isOpen, input, replies = {} } = entry;
   const responses = Object.entries(replies).map(([status, { description, json: schema, text }]) => {
     const asText = text && { schema: { type: "string" } };
     const content = { [JSON_TYPE]: schema && { schema: schemaOf(schema) }, "text/plain": asText };

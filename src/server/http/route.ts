@@ -25,7 +25,7 @@ export interface Route<Input = unknown> {
   path: string;
   /** Its OpenAPI operationId, and its label in metrics. */
   operation: string;
-  summary: string;
+  summary?: string;
   /** Whether it needs no token. */
   isOpen?: boolean;
   /** Whether it calls `admit` itself, since its token comes another way. Its `grant` is then good for no name. */
@@ -33,7 +33,7 @@ export interface Route<Input = unknown> {
   /** Without one, the query and the body are not read. */
   input?: z.ZodType<Input>;
   /** By status: what it means, and the schema of each media type. */
-  replies: Record<number, { description: string; json?: z.ZodType; text?: true }>;
+  replies?: Record<number, { description: string; json?: z.ZodType; text?: true }>;
   answer(call: Call<Input>): Reply | Promise<Reply>;
 }
 

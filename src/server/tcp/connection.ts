@@ -202,7 +202,8 @@ class TcpConnection implements Peer {
         if (next === INCOMPLETE && input.length - offset >= MAX_FRAME_BYTES) throw frameTooLarge();
         if (next === INCOMPLETE) break;
         this.#turnRequests++;
-        this.grant?.countRequest();
+        const { grant } = this;
+        if (grant) grant.requests++;
         this.#turnBytes += next - offset;
         offset = next;
       }

@@ -22,9 +22,7 @@ export const consoleRoute = route({
   method: "GET",
   path: "/",
   operation: "console",
-  summary: "The console",
   isOpen: true,
-  replies: { 200: { description: "The page, or with `?file=` one of its files." } },
   async answer({ request }) {
     const { FILES } = await import("./console-files.js");
     const name = new URL(request.url).searchParams.get("file") ?? "index.html";

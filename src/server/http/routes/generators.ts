@@ -21,49 +21,28 @@ const held = z.strictObject({
   until: z.string(),
 });
 
-const fullness = {
-  percentFull: z.number().optional().describe("How much of all codes is reserved."),
-  guessHitsOneIn: z.string().optional().describe("A guessed code hits at most once in so many."),
-};
-
-const site = z.strictObject({ residue: z.int(), modulus: z.int(), location: z.string().optional() });
-
 const overview = z.strictObject({
   name: z.string(),
   definition: definition.optional(),
   store: z
     .looseObject({
       held: z.array(held).optional().describe("A snowflake's workers whose ceilings have not passed."),
-      ownWorkers: z.int().optional().describe("In a site: how many of a snowflake's workers are its own."),
       floor: z.string().optional(),
-      span: z
-        .strictObject({ firstMs: z.number().optional(), lastMs: z.number().optional(), seenMs: z.number() })
-        .optional()
-        .describe("The times that a snowflake's IDs could have at `seenMs`. With no ends, it had issued none."),
       endsAt: z.string().optional(),
       next: z.string().optional().describe("The first number of a sequence that nobody has reserved."),
       roomLeft: z.string().optional(),
-      ...fullness,
       warning: z.string().optional().describe("Set when it is running out."),
-      sealed: z.string().optional().describe("Set when nothing more can be reserved, and says why."),
     })
     .optional()
     .describe("The store's figures, which hold for all servers."),
   error: faultSchema.optional().describe("Why `store` is missing."),
   server: z
-    .strictObject({
+    .looseObject({
       state: z.enum(["idle", "starting", "ready", "degraded", "failed", "exhausted", "closed"]),
       issued: z.int().describe("IDs issued since this server started."),
       inHand: z.number().describe("IDs that it can issue without the store."),
-      worker: z.int().optional(),
-      fields: held.shape.fields.optional().describe("The extra fields that go with its worker."),
-      lagMs: z.number().optional(),
-      endsAt: z.string().optional(),
-      roomLeft: z.string().optional(),
-      ...fullness,
-      error: faultSchema.omit({ retryable: true }).optional(),
     })
-    .describe("This server's figures."),
+    .describe("This server's figures: its generator's status, as the library gives it."),
 });
 
 export const listRoute = route({
@@ -74,18 +53,12 @@ export const listRoute = route({
   replies: {
     200: {
       description: "The store's figures may be a second old. Without the store, only this server's are given.",
-      json: z.strictObject({
+      json: z.looseObject({
         generators: z.array(overview),
-        stores: z
-          .array(z.strictObject({ role: z.enum(["store", "witness"]), up: z.boolean() }))
-          .describe("Whether each answered its last call."),
         standing: z
-          .strictObject({
+          .looseObject({
             sealed: z.string().optional().describe("Set when the whole store is sealed, and says why."),
-            share: site
-              .extend({ scopes: z.enum(["whole", "divided"]), sites: z.array(site) })
-              .optional()
-              .describe("Set if the store is one site of several, with the sites that it knows of."),
+            share: z.looseObject({}).optional().describe("Set if the store is one site of several."),
             changed: z
               .boolean()
               .describe(
@@ -97,7 +70,6 @@ export const listRoute = route({
               .enum(["in-force", "not-synced", "not-given", "changed", "removed"])
               .optional()
               .describe("Set if there is a witness. Only one that is in force covers the store."),
-            witnessAdvice: z.string().optional(),
           })
           .optional()
           .describe("What holds for the whole store."),
