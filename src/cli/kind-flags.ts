@@ -1,6 +1,6 @@
 // Flags from the descriptions of a kind's options.
 import { type Command, Option } from "commander";
-import { definitionRows, type OptionSpec, optionsOfAll } from "../issuing/index.js";
+import { definitionRows, type OptionSpec } from "../issuing/index.js";
 import { invalidOption } from "../options.js";
 import type { PartRules } from "../patterns/parts.js";
 import { STORE_COUNTER } from "../records/counter.js";
@@ -21,16 +21,6 @@ export function addFlags(command: Command, specs: readonly OptionSpec[]): Comman
     else if (!same.description.includes(option.description)) same.description += `; or ${option.description}`;
   }
   return command;
-}
-
-/** For a command that can be about one scope, if any kind has them. */
-export function addScopeFlag(command: Command): Command {
-  return addFlags(
-    command,
-    optionsOfAll("call")
-      .filter(({ name }) => name === "scope")
-      .slice(0, 1),
-  );
 }
 
 const addToList = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(",")];

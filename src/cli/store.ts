@@ -25,6 +25,13 @@ export interface StoreFlags {
   acknowledge?: string | undefined;
 }
 
+export type ReportFlags = StoreFlags & { json?: boolean };
+
+/** For a command that reports on a store. */
+export function addReportFlags(command: Command): Command {
+  return addStoreFlag(command.option("--json", "print JSON"));
+}
+
 export function addStoreFlag(command: Command): Command {
   return command
     .option("--store <url>", "the store (default: $HAPAX_STORE, or a SQLite file in your state directory)")

@@ -2,20 +2,19 @@ import type { Command } from "commander";
 import { type Check, doctor } from "../../admin/doctor.js";
 import { jsonLine, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { addUrl, withPeers } from "../peers.js";
-import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
+import { addReportFlags, type ReportFlags, withStore } from "../store.js";
 
 export function register(program: Command): void {
   const command = program
     .command("doctor")
     .description("check the store: reachability, rights, durability, restores, clock skew, room left and overlap")
-    .option("--peer <url>", "another site, to compare shares and definitions with; may be repeated", addUrl)
-    .option("--json", "print JSON");
-  addStoreFlag(command)
+    .option("--peer <url>", "another site, to compare shares and definitions with; may be repeated", addUrl);
+  addReportFlags(command)
     .addHelpText(
       "after",
       "\nIt exits with 1 on a finding that is not acknowledged, and with 3 if the store cannot be reached.",
     )
-    .action(async (flags: StoreFlags & { peer?: string[]; json?: boolean }) => {
+    .action(async (flags: ReportFlags & { peer?: string[] }) => {
       const { store, checks: found } = await withStore(
         { ...flags, ifMissing: "fail" },
         ({ records }, show) => withPeers(flags.peer, (peers) => doctor(records, show, peers)),

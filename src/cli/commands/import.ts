@@ -8,9 +8,9 @@ import { printable, show } from "../../text.js";
 import { pairsOption } from "../kind-flags.js";
 import { withFlags } from "../other-flags.js";
 import { jsonLine, say, table, write, writeLines } from "../output.js";
-import { addStoreFlag, chosenStoreUrl, defaultStoreUrl, type StoreFlags, withStore } from "../store.js";
+import { addReportFlags, chosenStoreUrl, defaultStoreUrl, type ReportFlags, withStore } from "../store.js";
 
-type Flags = StoreFlags & Partial<ImportOptions> & { json?: boolean };
+type Flags = ReportFlags & Partial<ImportOptions>;
 
 const HELP = `
 Without --apply it only shows its plan. It never writes to the source, and never lowers a sequence.
@@ -42,9 +42,8 @@ export function register(program: Command): void {
     .addOption(pairsOption("--rename <key=name>", "give a key's sequence another name").conflicts("detach"))
     .option("--detach <name>", "move a sequence from the counter that it shares to the store")
     .option("--apply", "write to the store")
-    .option("--source-stopped", "vouch that nothing takes numbers from the source any more")
-    .option("--json", "print JSON");
-  addStoreFlag(command).addHelpText("after", HELP).action(run);
+    .option("--source-stopped", "vouch that nothing takes numbers from the source any more");
+  addReportFlags(command).addHelpText("after", HELP).action(run);
 }
 
 async function run(system: Flags["system"], keys: string[], flags: Flags, command: Command): Promise<void> {
@@ -82,7 +81,7 @@ async function showPlan({ source, store, sequences, warnings }: ImportPlan, json
 }
 
 /** The plan names it, since an import into the wrong store protects nothing. */
-function storeLocation(flags: StoreFlags): string {
+function storeLocation(flags: ReportFlags): string {
   const url = chosenStoreUrl(flags) ?? defaultStoreUrl();
   return /^sqlite:/i.test(url) ? url : redactUrl(url);
 }

@@ -3,11 +3,10 @@ import { jumpOf, raise } from "../../admin/raise.js";
 import { HapaxError } from "../../errors.js";
 import type { RaiseTarget } from "../../issuing/index.js";
 import { canAsk, confirm } from "../confirm.js";
-import { addScopeFlag } from "../kind-flags.js";
 import { jsonLine, say, write } from "../output.js";
-import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
+import { addReportFlags, type ReportFlags, withStore } from "../store.js";
 
-type Flags = StoreFlags & RaiseTarget & { json?: boolean };
+type Flags = ReportFlags & RaiseTarget;
 
 const HELP = `
 Use it when moving from another system, or for what \`hapax recover\` cannot cover. It never lowers anything.
@@ -29,9 +28,9 @@ export function register(program: Command): void {
     .argument("<name>", "the generator")
     .option("--to <floor>", "the lowest number to go on from; for a snowflake, a time")
     .addOption(new Option("--above <id>", "the greatest ID that is in use").conflicts("to"))
-    .option("--all-scopes", "every scope that the store knows of")
-    .option("--json", "print JSON");
-  addStoreFlag(addScopeFlag(command))
+    .option("--scope <scope>", "one scope of a scoped generator")
+    .option("--all-scopes", "every scope that the store knows of");
+  addReportFlags(command)
     .addHelpText("after", HELP)
     .action(async (name: string, { store, witness, acknowledge, json, ...target }: Flags) => {
       if ((target.to ?? target.above) === undefined) {

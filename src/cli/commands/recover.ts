@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { type AcceptResult, accept, MAX_NEXT_MS } from "../../admin/accept.js";
+import { type AcceptOptions, type AcceptResult, accept, MAX_NEXT_MS } from "../../admin/accept.js";
 import type { Caveat, RecoveredName } from "../../admin/recover/report.js";
-import { type RecoverResult, recover } from "../../admin/recover.js";
+import { type RecoverOptions, type RecoverResult, recover } from "../../admin/recover.js";
 import { HapaxError } from "../../errors.js";
 import { invalidOption } from "../../options.js";
 import { describeShare } from "../../records/share.js";
@@ -10,22 +10,11 @@ import { pairsOption } from "../kind-flags.js";
 import { refuseOtherFlags } from "../other-flags.js";
 import { jsonLine, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { addUrl, withPeers } from "../peers.js";
-import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
+import { addReportFlags, type ReportFlags, withStore } from "../store.js";
 
-interface Flags extends StoreFlags {
-  margin?: string;
-  scopeMargin?: string;
-  next?: string;
-  from?: string;
-  peer?: string[];
-  windowMs?: string;
-  apply?: boolean;
-  accept?: boolean;
-  clone?: boolean;
-  repin?: Record<string, string>;
-  vouch?: boolean;
-  json?: boolean;
-}
+type Flags = ReportFlags &
+  Partial<RecoverOptions> &
+  AcceptOptions & { peer?: string[]; accept?: boolean; next?: string };
 
 const EITHER = ["store", "witness", "acknowledge", "json", "vouch"];
 
@@ -57,9 +46,8 @@ export function register(program: Command): void {
     .option("--next <time>", "with --accept: accept one change that is to come within this time, such as 30m or 2h")
     .option("--clone", "with --accept: it lives beside its original, with new keys for its codes and no witness")
     .addOption(pairsOption("--repin <from=to>", "with --clone: where counters were, and where their copies are"))
-    .option("--vouch", "the snapshot is of this store, or this is a clone, although nothing shows it")
-    .option("--json", "print JSON");
-  addStoreFlag(command)
+    .option("--vouch", "the snapshot is of this store, or this is a clone, although nothing shows it");
+  addReportFlags(command)
     .addHelpText("after", HELP)
     .action((names: string[], flags: Flags) => (flags.accept ? runAccept(names, flags) : runRecover(names, flags)));
 }
@@ -70,28 +58,20 @@ async function runRecover(names: string[], flags: Flags): Promise<void> {
     [...EITHER, "margin", "scopeMargin", "from", "peer", "windowMs", "apply"],
     "a recovery without --accept",
   );
-  const { margin, scopeMargin, from, windowMs, apply, vouch } = flags;
+  const { store, witness, acknowledge, json, peer, margin, ...given } = flags;
+  const { apply, vouch } = given;
   if (margin === undefined) {
     const fix = "more IDs than any one generator can have given since the backup or the snapshot";
     throw new HapaxError("INVALID_OPTION", `Give --margin N: ${fix}. If nothing was lost, give --accept.`);
   }
   const onPlan = ({ usedUp }: RecoverResult): unknown => usedUp && canAsk() && confirm(textOf(usedUp));
-  const options = {
-    margin,
-    scopeMargin,
-    from,
-    windowMs,
-    apply,
-    vouch,
-    onPlan,
-    names: names.length > 0 ? names : undefined,
-  };
+  const options = { ...given, margin, onPlan, names: names.length > 0 ? names : undefined };
   const result = await withStore(
-    { ...flags, ifMissing: vouch && apply ? "create" : vouch ? "empty" : "fail" },
-    ({ records }, onProgress) => withPeers(flags.peer, (peers) => recover(records, { ...options, onProgress }, peers)),
+    { store, witness, acknowledge, ifMissing: vouch && apply ? "create" : vouch ? "empty" : "fail" },
+    ({ records }, onProgress) => withPeers(peer, (peers) => recover(records, { ...options, onProgress }, peers)),
     "store-changed",
   );
-  await (flags.json ? write(jsonLine(result)) : writeLines(recoveryLines(result)));
+  await (json ? write(jsonLine(result)) : writeLines(recoveryLines(result)));
 }
 
 async function runAccept(names: string[], flags: Flags): Promise<void> {

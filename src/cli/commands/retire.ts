@@ -4,17 +4,16 @@ import { retireScope, unretireScope } from "../../admin/scopes/retire.js";
 import { HapaxError } from "../../errors.js";
 import { show } from "../../text.js";
 import { jsonLine, say, write } from "../output.js";
-import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
+import { addReportFlags, type ReportFlags, withStore } from "../store.js";
 
-interface Flags extends StoreFlags {
+interface Flags extends ReportFlags {
   scope?: string;
   undo?: boolean;
-  json?: boolean;
 }
 
 const HELP = `
 Nothing is deleted, and the name cannot be used for another generator. Running processes still issue what they have in
-hand, and a sequence on a database's own counter goes on until its process ends.`;
+hand.`;
 
 export function register(program: Command): void {
   const command = program
@@ -22,36 +21,23 @@ export function register(program: Command): void {
     .description("stop a generator, or one scope of all of them, from reserving any more IDs")
     .argument("[name]", "the generator")
     .option("--scope <scope>", "a scope, such as a tenant, in place of a name")
-    .option("--undo", "let it go on from where it was")
-    .option("--json", "print JSON");
-  addStoreFlag(command)
-    .addHelpText("after", HELP)
-    .action((name: string | undefined, flags: Flags) => {
-      if (name !== undefined && flags.scope === undefined) return retireName(name, flags);
-      if (name === undefined && flags.scope !== undefined) return retireOneScope(flags.scope, flags);
-      throw new HapaxError("INVALID_OPTION", "Give either a generator's name, or --scope, which holds for every name.");
-    });
+    .option("--undo", "let it go on from where it was");
+  addReportFlags(command).addHelpText("after", HELP).action(run);
 }
 
-async function retireName(name: string, flags: Flags): Promise<void> {
-  const result = await withStore({ ...flags, ifMissing: "fail" }, ({ records }, onProgress) =>
-    (flags.undo ? unretire : retire)(records, name, onProgress),
+async function run(name: string | undefined, flags: Flags): Promise<void> {
+  const { scope, undo } = flags;
+  const subject = name ?? scope;
+  if (subject === undefined || (name !== undefined && scope !== undefined))
+    throw new HapaxError("INVALID_OPTION", "Give either a generator's name, or --scope, which holds for every name.");
+  const [seal, lift] = scope === undefined ? [retire, unretire] : [retireScope, unretireScope];
+  const result = await withStore<{ records: number }>({ ...flags, ifMissing: "fail" }, ({ records }, onProgress) =>
+    (undo ? lift : seal)(records, subject, onProgress),
   );
   if (flags.json) return write(jsonLine(result));
-  say(outcomeOf(name, flags));
-}
-
-async function retireOneScope(scope: string, flags: Flags): Promise<void> {
-  const result = await withStore({ ...flags, ifMissing: "fail" }, ({ records }, onProgress) =>
-    (flags.undo ? unretireScope : retireScope)(records, scope, onProgress),
-  );
-  if (flags.json) return write(jsonLine(result));
-  say(outcomeOf(`The scope ${show(scope)}`, flags));
-  if (result.records === 0) say("It has no count in this store. Check its spelling, and the store.");
-}
-
-function outcomeOf(subject: string, { undo }: Flags): string {
-  return undo
-    ? `${subject} is in use again, and goes on from where it was.`
-    : `${subject} is retired. Running processes still issue the IDs that they have already reserved.`;
+  const what = name ?? `The scope ${show(scope)}`;
+  if (undo) say(`${what} is in use again, and goes on from where it was.`);
+  else say(`${what} is retired. Running processes still issue the IDs that they have already reserved.`);
+  if (scope !== undefined && result.records === 0)
+    say("It has no count in this store. Check its spelling, and the store.");
 }

@@ -4,13 +4,12 @@ import { describeShare, type Share } from "../../records/share.js";
 import { show } from "../../text.js";
 import { jsonLine, say, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { addUrl, withOthers } from "../peers.js";
-import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
+import { addReportFlags, type ReportFlags, withStore } from "../store.js";
 
-interface Flags extends StoreFlags {
+interface Flags extends ReportFlags {
   to: string[];
   scopes?: Share["scopes"];
   apply?: boolean;
-  json?: boolean;
 }
 
 const HELP = `
@@ -27,9 +26,8 @@ export function register(program: Command): void {
     .description("give other databases their shares of this store's IDs")
     .requiredOption("--to <url>", "an empty store; may be repeated", addUrl)
     .addOption(scopes.choices(["whole", "divided"]))
-    .option("--apply", "carry the plan out")
-    .option("--json", "print JSON");
-  addStoreFlag(command)
+    .option("--apply", "carry the plan out");
+  addReportFlags(command)
     .addHelpText("after", HELP)
     .action(async (flags: Flags) => {
       const { to, scopes, apply } = flags;

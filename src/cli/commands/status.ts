@@ -3,16 +3,15 @@ import { counts, type Summary, storeStatus, surveys } from "../../admin/status.j
 import { HapaxError } from "../../errors.js";
 import { type HeldWorker, kindNamed, type Registry, type ScopeCount, type Survey } from "../../issuing/index.js";
 import { describeShare } from "../../records/share.js";
-import { addScopeFlag, definitionText } from "../kind-flags.js";
+import { definitionText } from "../kind-flags.js";
 import { flagOf } from "../other-flags.js";
 import { jsonLine, say, table, UNNAMED_STORE, write, writeLines } from "../output.js";
 import { type ShowCount, withCount } from "../progress.js";
-import { addStoreFlag, chosenStoreUrl, type StoreFlags, withStore } from "../store.js";
+import { addReportFlags, chosenStoreUrl, type ReportFlags, withStore } from "../store.js";
 
-interface Flags extends StoreFlags {
+interface Flags extends ReportFlags {
   scope?: string;
   all?: boolean;
-  json?: boolean;
 }
 
 export function register(program: Command): void {
@@ -20,9 +19,9 @@ export function register(program: Command): void {
     .command("status")
     .description("show the generators in the store, who holds their workers, and the room left")
     .argument("[names...]", "the generators to show, or patterns such as 'orders:*' (default: all)")
-    .option("--all", "list every count of one scoped generator, a line each")
-    .option("--json", "print JSON");
-  addStoreFlag(addScopeFlag(command)).action(async (names: string[], flags: Flags) => {
+    .option("--scope <scope>", "show this scope of a scoped generator")
+    .option("--all", "list every count of one scoped generator, a line each");
+  addReportFlags(command).action(async (names: string[], flags: Flags) => {
     if (flags.all) return listCounts(names, flags);
     const count = await withStore({ ...flags, ifMissing: "empty-if-default" }, (registry) =>
       withCount((show) => print(registry, names, flags, show), true),

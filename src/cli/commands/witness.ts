@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { removeWitness, syncWitness } from "../../admin/witness.js";
 import { jsonLine, say, write } from "../output.js";
-import { addStoreFlag, type StoreFlags, withStore } from "../store.js";
+import { addReportFlags, type ReportFlags, withStore } from "../store.js";
 
-type Flags = StoreFlags & { json?: boolean; lost?: boolean };
+type Flags = ReportFlags & { lost?: boolean };
 
 const SYNC_HELP = `
 Run it once every process has the witness: one without it is refused from then on.
@@ -14,7 +14,7 @@ const NOT_READ = "The witness was not read. If the store has lost writes since t
 export function register(program: Command): void {
   const parent = program.command("witness").description("require a second store that makes up for a restore, or stop");
   const subcommand = (name: string, description: string): Command =>
-    addStoreFlag(parent.command(name).description(description).option("--json", "print JSON"));
+    addReportFlags(parent.command(name).description(description));
 
   subcommand("sync", "make the witness required, and copy every record that one of the two lacks")
     .addHelpText("after", SYNC_HELP)

@@ -2,24 +2,8 @@
 import { widthOfBits } from "../../encodings/alphabet.js";
 import type { CrockfordOptions } from "../../encodings/crockford.js";
 import { MAX_INTEGER_BITS } from "../../encodings/encoding.js";
-import {
-  ascii85,
-  base16,
-  base32,
-  base32crockford,
-  base32hex,
-  base36,
-  base58,
-  base62,
-  base64,
-  base64url,
-  type Encoding,
-  signedVarint,
-  type Varint,
-  varint,
-  z85,
-  zigzagVarint,
-} from "../../encodings/index.js";
+import * as library from "../../encodings/index.js";
+import { ascii85, base16, base32crockford, type Encoding, type Varint, z85 } from "../../encodings/index.js";
 import type { Format } from "../../formats/format.js";
 import { invalidId } from "../../formats/invalid-id.js";
 import { cleanPasted, pastedAs, unwrap } from "../../formats/pasted.js";
@@ -139,21 +123,16 @@ export const UUID_FORMS = [...formatsWith("uuid"), "short-uuid"];
 
 export const FORMS: Record<string, Form> = {
   decimal: { number: decimal, outputFlags: ["bits"] },
+  ...Object.fromEntries(
+    Object.entries(library).flatMap(([name, each]) => ("encodeInteger" in each ? [[name, encodingForm(each)]] : [])),
+  ),
   hex: encodingForm(base16, cleanHex, (text) => text.toLowerCase()),
   base16: encodingForm(base16, cleanHex),
-  base32: encodingForm(base32),
-  base32hex: encodingForm(base32hex),
-  base32crockford: encodingForm(base32crockford),
-  base36: encodingForm(base36),
-  base58: encodingForm(base58),
-  base62: encodingForm(base62),
-  base64: encodingForm(base64),
-  base64url: encodingForm(base64url),
   z85: encodingForm(z85, (input) => input.trim()),
   ascii85: encodingForm(ascii85, cleanAscii85),
-  varint: varintForm(varint),
-  "signed-varint": varintForm(signedVarint),
-  "zigzag-varint": varintForm(zigzagVarint),
+  varint: varintForm(library.varint),
+  "signed-varint": varintForm(library.signedVarint),
+  "zigzag-varint": varintForm(library.zigzagVarint),
   ...Object.fromEntries(formatsWith("uuid").map((name) => [name, formOfFormat(name)])),
   "short-uuid": uuidForm(shortUuid, unwrap),
   "public-id": {
