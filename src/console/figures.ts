@@ -1,5 +1,5 @@
 // Numbers, times and words as the console writes them.
-import { YEAR_MS, yearsBetween } from "../formats/capacity.js";
+import { YEAR_MS } from "../formats/capacity.js";
 
 const UNITS: [unit: Intl.RelativeTimeFormatUnit, ms: number][] = [
   ["year", YEAR_MS],
@@ -38,12 +38,4 @@ export function fromNow(unixMs: number): string {
   const [unit, unitMs] = UNITS.find(([, unitMs]) => Math.abs(ms) >= unitMs) ?? ["second", 1000];
   const count = Math.trunc(ms / unitMs);
   return count === 0 ? "just now" : new Intl.RelativeTimeFormat("en").format(count, unit);
-}
-
-export function localTime(unixMs: number): string {
-  return new Date(unixMs).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
-}
-
-export function yearsUntil(isoTime: string): string {
-  return counted(yearsBetween(Date.now(), Date.parse(isoTime)), "year");
 }

@@ -30,12 +30,12 @@ function Console(): JSX.Element {
 
   return (
     <>
-      <header class="masthead">
-        <h1>
+      <header class="row masthead">
+        <h1 class="row">
           <img src="?file=icon.svg" alt="" width={24} height={24} />
           Hapax
         </h1>
-        <nav aria-label="Sections">
+        <nav class="row" aria-label="Sections">
           {Object.entries(SECTIONS).map(([name, title]) => (
             <a
               key={name}

@@ -218,7 +218,7 @@ test("the store's own generators come first, and a foreign ID read as one is dou
   await page.keyboard.press("Enter");
   await textOf(card).toMatch(/in doubt\s+60000000000000123\s+2136-[\s\S]*its time is not plausible/);
 
-  await page.getByRole("button", { name: "Try any format" }).click();
+  await page.getByLabel("Read as").selectOption("");
   for (const [id, name] of [
     [own, "app"],
     ["<i>AB-0007", "orders"],
@@ -323,38 +323,34 @@ test("what is in hand is not none, a full generator is exhausted, and a higher m
   await eventually(() => region("Generators").locator(".overview .notice").count()).toBe(0);
 });
 
-test("a slip is told beside its field, which gets the focus, and what a field shows may be typed", async () => {
+test("a slip is told beside its field, which gets the focus", async () => {
   const { page } = await openWithToken(ADMIN);
   for (const [values, problem] of [
-    [{ Name: "slips", Kind: "sequence", Start: "abc" }, "Start: Give a whole number of 0 or more, in digits alone."],
+    [{ Name: "slips", Kind: "sequence", Start: "abc" }, "Start: Give a whole number from 0 to"],
     [{ Kind: "serial", Pattern: "{yyyy}-{seq:4}" }, "Time zone: The pattern has a date, so give time zone"],
     [{ Kind: "snowflake", Epoch: "2099-01-01" }, "Epoch: The clock says"],
     [{ Epoch: "", Workers: "many" }, 'Workers: Give the lowest and the highest, such as "0-31".'],
-    [{ Name: "two words", Workers: "all" }, "Name: "],
+    [{ Name: "two words", Workers: "" }, "Name: "],
   ]) {
     await create(page, values);
     await focusedProblem(page).toContain(problem);
   }
   await create(page, { Name: "everyone" });
   await textOf(page.locator(".detail header")).toMatch(/^everyone[\s\S]*workers\s+0-1023/);
-  await create(page, { Name: "spaced ", Kind: "sequence", Start: "1000 ", Max: "2^63 - 1" });
+  await create(page, { Name: "spaced ", Kind: "sequence", Start: "1000 " });
   await textOf(page.locator(".detail header")).toMatch(/^spaced[\s\S]*start\s+1000\b/);
-  await textOf(await create(page, { Kind: "serial", Pattern: "{YYYY}-{seq:4}" })).toContain("If you meant {yyyy},");
 });
 
-test("Enter in the filter chooses, a double click issues once, and the IDs stay", async () => {
+test("a double click issues once, and the IDs stay", async () => {
   for (const name of ["c8-a", "c8-b"]) await ask("PUT", `generators/${name}`, { kind: "sequence" });
   const { page } = await openWithToken(ISSUE);
-  await page.getByLabel("Filter by name").fill("C8-B");
-  await eventually(() => page.getByRole("radio").count()).toBe(1);
-  await page.keyboard.press("Enter");
+  await choose(page, "c8-b");
   await page.getByRole("button", { name: "Issue from c8-b" }).hover();
   for (const clickCount of [1, 2]) {
     await page.mouse.down({ clickCount });
     await page.mouse.up({ clickCount });
     await issued(page).toEqual(["1", "2", "3"]);
   }
-  await page.getByLabel("Filter by name").fill("");
   await choose(page, "c8-a");
   await issued(page).toEqual([]);
   await page.goBack();
@@ -517,7 +513,6 @@ test("it shows the store's findings, an outage of the store, its end, and the lo
   await textOf(region("Generators").getByRole("alert")).toContain("The store cannot be read.");
   await textOf(region("This server")).toContain("degraded");
   await textOf(region("The store")).toContain("No figures until the store answers.");
-  expect(await page.getByRole("radio").count()).toBe(3);
   await issue(page);
   await issued(page).toHaveLength(3);
 

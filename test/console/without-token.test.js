@@ -144,7 +144,7 @@ describe("Inspect", () => {
 
     await paste(page, 'ObjectId("56e1fc72e0c917e9c4714161")');
     await textOf(region("Inspect").getByRole("alert")).toContain("is not an ID of discord");
-    await page.getByRole("button", { name: "Try any format" }).click();
+    await page.getByLabel("Read as").selectOption("");
     await eventually(shown).toEqual(["objectid likely 56e1fc72e0c917e9c4714161 2016-03-10T23:00:02.000Z"]);
   });
 
@@ -301,7 +301,7 @@ describe("the layout designer", () => {
     await designer.getByLabel("Start from").selectOption("twitter");
     await designer.getByLabel("Start from").selectOption("int63");
     await setBits("sequence", "13");
-    await warnings().toEqual([expect.stringMatching(/^It has 64 bits. From 2059-11-0\d, its IDs will not fit/)]);
+    await warnings().toEqual([expect.stringMatching(/^It has 64 bits. Its IDs may not fit/)]);
     await setBits("time", "33");
     await designer.getByLabel("Epoch").fill(String(Date.now() + 70 * 86_400_000 - 2 ** 33));
     await warnings().toEqual([expect.stringMatching(/^It runs out in 2 months/)]);

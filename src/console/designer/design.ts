@@ -1,6 +1,6 @@
 // A layout as it is being edited, and what comes of it.
 import { capacityOf, YEAR_MS } from "../../formats/capacity.js";
-import { endOfLayout, type Layout, layoutName, resolveLayout, timeOfTick } from "../../formats/layout.js";
+import { endOfLayout, type Layout, layoutName, resolveLayout } from "../../formats/layout.js";
 import { PRESETS, type PresetName } from "../../formats/presets.js";
 import type { Wishes } from "../../formats/proposal.js";
 import { isoTime } from "../../formats/time.js";
@@ -79,14 +79,11 @@ export function warningsOf(layout: Layout, wishes: Wishes | undefined): string[]
       endOfLayout(layout) < Date.now() + wishes.years * YEAR_MS && `${counted(yearsLeft, "year")}, not ${wishes.years}`,
       bits > wishes.bits && `${bits} bits, not ${wishes.bits}`,
     ].filter(Boolean);
-  const overflowMs = timeOfTick(layout, 2 ** (SIGNED_BITS - layout.time.shift));
-  const isLater = layout.fields[0] === layout.time && overflowMs > Date.now() && overflowMs < endOfLayout(layout);
-  const which = isLater ? `From ${dayOf(isoTime(overflowMs))}, its IDs will` : "Its IDs may";
   return [
     yearsLeft < FEW_YEARS &&
       `It runs out ${fromNow(Date.parse(end))}, on ${dayOf(end)}. Give time more bits, or lengthen the tick.`,
     bits > SIGNED_BITS &&
-      `It has ${bits} bits. ${which} not fit a signed 64-bit integer, such as PostgreSQL's bigint or Java's long.`,
+      `It has ${bits} bits. Its IDs may not fit a signed 64-bit integer, such as PostgreSQL's bigint or Java's long.`,
     unmet?.length && `It does not meet your needs: it has ${unmet.join("; ")}.`,
   ].filter((warning) => typeof warning === "string");
 }

@@ -9,7 +9,7 @@ import { CopyButton } from "../parts/copy-button.js";
 import { ChoiceField, FormProblem, optionsOf, TextField } from "../parts/fields.js";
 import { Figure } from "../parts/figure.js";
 import { problemIn } from "../parts/form.js";
-import { Notice } from "../parts/notice.js";
+import { Warnings } from "../parts/notice.js";
 import { PageSection } from "../parts/section.js";
 import { commandFor, designOf, layoutOfDesign, MAX_FIELD_BITS, STARTING_POINTS, warningsOf } from "./design.js";
 import { Needs, wishesOf } from "./needs.js";
@@ -67,12 +67,8 @@ export function Designer({ address }: { address: Address }): JSX.Element {
           <FormProblem problem={problem} />
           {!(layout instanceof Error || command instanceof Error) && (
             <>
-              {warningsOf(layout, wishes instanceof Error ? undefined : wishes).map((warning) => (
-                <Notice key={warning} tone="warning">
-                  {warning}
-                </Notice>
-              ))}
-              <div class="command">
+              <Warnings texts={warningsOf(layout, wishes instanceof Error ? undefined : wishes)} />
+              <div class="row command">
                 <code>
                   {command.split(/( )/).map((word, index) => (word === " " ? word : <span key={index}>{word}</span>))}
                 </code>
@@ -101,9 +97,9 @@ function Width({ name, bits, text, onChange }: WidthProps): JSX.Element {
     onInput: (event: { currentTarget: HTMLInputElement }) => onChange(event.currentTarget.value),
   };
   return (
-    <div class={`width ${hueOf(name)}`}>
+    <div class="width" style={hueOf(name)}>
       <span>{name}</span>
-      <input type="range" {...shared} style={{ "--filled": `${(100 * bits) / MAX_FIELD_BITS}%` }} value={bits} />
+      <input type="range" {...shared} value={bits} />
       <input type="number" {...shared} inputMode="numeric" value={text} />
     </div>
   );

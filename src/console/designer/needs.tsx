@@ -31,8 +31,7 @@ export function Needs({ address: { values, go, arrivals } }: { address: Address 
     form.report();
     go("designer", { [name]: value || undefined }, "edit");
   };
-  const propose = (event: SubmitEvent): void => {
-    event.preventDefault();
+  const propose = (): void => {
     const wishes = wishesOf(values);
     const layout = wishes instanceof Error ? undefined : proposeLayout(wishes, Date.now());
     if (layout) go("designer", valuesOf(layout));
@@ -40,7 +39,7 @@ export function Needs({ address: { values, go, arrivals } }: { address: Address 
     else form.report({ message: describeShortfall(wishes) });
   };
   return (
-    <form ref={form.ref} class="card stack" aria-label="Your needs" noValidate onSubmit={propose}>
+    <form class="card stack" aria-label="Your needs" {...form.propsFor(propose)}>
       <div class="form-grid needs">
         {NEEDS.map(({ name, label, example }) => (
           <TextField

@@ -1,5 +1,6 @@
 // The routes of the server that sent this page.
 
+import type { StoreSafety } from "../../admin/safety.js";
 import type { AnyDefinition, GeneratorStatus, Survey } from "../../issuing/index.js";
 import type { Share } from "../../records/share.js";
 import type { Finding } from "../../records/store.js";
@@ -29,14 +30,7 @@ export interface Generator {
 export interface Listing {
   generators: Generator[];
   stores: { role: string; up: boolean }[];
-  standing?: {
-    share?: Share;
-    sealed?: string;
-    inDoubt: boolean;
-    advice?: string;
-    witness?: string;
-    witnessAdvice?: string;
-  };
+  standing?: StoreSafety & { share?: Share; sealed?: string };
   create: "allowed" | "needs-admin-token" | "off";
   findings: Finding[];
   /** Why the store could not be read. */

@@ -7,7 +7,6 @@ import { type FormField, type Problem, problemIn, useForm } from "../parts/form.
 import { Notice } from "../parts/notice.js";
 import { type Created, createGenerator, type Fault, type Listing } from "./api.js";
 import { creationFields, labelOf, textsOf } from "./kind-fields.js";
-import { SUBMIT_ONCE, useOneAtATime } from "./submitting.js";
 import type { Server } from "./use-server.js";
 
 const NAME: FormField = { name: "name", label: "Name", type: "text", isRequired: true };
@@ -38,7 +37,6 @@ export function CreateCard(props: Props): JSX.Element {
 
 function CreateForm({ server, right, onCreated }: Props): JSX.Element {
   const form = useForm(server.recoveries);
-  const { isBusy, run } = useOneAtATime();
   const [typed, setTyped] = useState<Record<string, string>>({});
   const [done, setDone] = useState<string>();
   /** A change to a generator that exists, with the request that would make it. */
@@ -101,16 +99,10 @@ function CreateForm({ server, right, onCreated }: Props): JSX.Element {
 
   return (
     <form
-      ref={form.ref}
       class="stack"
       method="post"
-      noValidate
-      {...SUBMIT_ONCE}
       onInput={({ target }) => edit(target as HTMLInputElement)}
-      onSubmit={(event) => {
-        event.preventDefault();
-        run(proposal?.confirm ?? propose);
-      }}
+      {...form.propsFor(proposal?.confirm ?? propose)}
     >
       <p class="quiet">A generator cannot be deleted, and only the options that say so can be changed later.</p>
       {right !== "allowed" && (
@@ -150,7 +142,7 @@ function CreateForm({ server, right, onCreated }: Props): JSX.Element {
         </Notice>
       )}
       <div class="row">
-        <button type="submit" class="primary" aria-disabled={isBusy}>
+        <button type="submit" class="primary" aria-disabled={form.isBusy}>
           {proposal ? "Change it" : "Create"}
         </button>
         {proposal && (

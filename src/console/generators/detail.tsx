@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
+import { yearsBetween } from "../../formats/capacity.js";
 import { type AnyDefinition, definitionRows, KINDS } from "../../issuing/index.js";
-import { dayOf, grouped, yearsUntil } from "../figures.js";
+import { counted, dayOf, grouped } from "../figures.js";
 import { Figure } from "../parts/figure.js";
 import { Notice } from "../parts/notice.js";
 import type { Generator } from "./api.js";
@@ -42,9 +43,9 @@ export function Detail({ generator, history, isStoreDown, children }: Props): JS
 function Definition({ definition }: { definition: AnyDefinition }): JSX.Element {
   const rows = definitionRows(KINDS[definition.kind].options, definition);
   return (
-    <dl class="definition">
+    <dl class="row definition">
       {rows.map(([option, text]) => (
-        <div key={option}>
+        <div key={option} class="row">
           <dt>{option}</dt>
           <dd>{text}</dd>
         </div>
@@ -60,8 +61,8 @@ function ServerFigures({ generator, history }: Pick<Props, "generator" | "histor
   const rate = history.at(-1)?.rate ?? null;
   return (
     <section class="stack" aria-label="This server">
-      <h4>
-        This server <span class={`state ${state}`}>{state}</span>
+      <h4 class="row">
+        This server <span class={`quiet state ${state}`}>{state}</span>
         {state === "idle" && <span class="quiet">It reserves when it is first asked.</span>}
       </h4>
       {error && isNews && error.message !== generator.error?.message && <Notice tone="warning">{error.message}</Notice>}
@@ -87,13 +88,15 @@ function StoreFigures({ generator, isStoreDown }: Pick<Props, "generator" | "isS
   const { held, endsAt, roomLeft, next, floor, warning, percentFull, guessHitsOneIn } = store ?? {};
   return (
     <section class="stack" aria-label="The store">
-      <h4>
+      <h4 class="row">
         The store <span class="quiet">for all servers</span>
       </h4>
       {isStoreDown && <p class="quiet">No figures until the store answers.</p>}
       {error && !isStoreDown && <Notice tone="bad">{error.message}</Notice>}
       {warning && <Notice tone="warning">It {warning}</Notice>}
-      {store && !endsAt && !next && <p class="quiet">{whyNoFigures(definition)}</p>}
+      {store && !endsAt && !next && (
+        <p class="quiet">It has no one figure for its room, since it keeps many counts or uses a counter.</p>
+      )}
       {(endsAt ?? next) && (
         <dl class="figures">
           {roomLeft === "0" && server.inHand > 0 ? (
@@ -110,7 +113,7 @@ function StoreFigures({ generator, isStoreDown }: Pick<Props, "generator" | "isS
               note={guessHitsOneIn && `a guess hits at most 1 in ${grouped(guessHitsOneIn)}`}
             />
           )}
-          <Figure label="Room left" value={endsAt && yearsUntil(endsAt)} />
+          <Figure label="Room left" value={endsAt && counted(yearsBetween(Date.now(), Date.parse(endsAt)), "year")} />
           <Figure label="Ends" value={endsAt && dayOf(endsAt)} />
           <Figure label="Floor" value={floor} note="processes that start now issue later IDs" />
         </dl>
@@ -120,10 +123,4 @@ function StoreFigures({ generator, isStoreDown }: Pick<Props, "generator" | "isS
       )}
     </section>
   );
-}
-
-function whyNoFigures(definition: AnyDefinition | undefined): string {
-  if ((Object(definition).counter ?? "store") !== "store")
-    return "Its numbers come from a counter, so the store does not know its room.";
-  return "It may keep many counts, such as one for each scope or key, so there is no one figure for its room.";
 }

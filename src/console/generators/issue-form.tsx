@@ -9,11 +9,11 @@ import { DescribedField, FormProblem, TextField } from "../parts/fields.js";
 import { type FormField, problemIn, useForm } from "../parts/form.js";
 import { type Generator, issueIds } from "./api.js";
 import { callFields } from "./kind-fields.js";
-import { SUBMIT_ONCE, useOneAtATime } from "./submitting.js";
 import type { Batch, Batches } from "./use-batches.js";
 import type { Server } from "./use-server.js";
 
-const COUNT = { name: "count", label: "How many", type: "integer", min: 1, max: 100, isRequired: true } as const;
+const MAX_COUNT = 100;
+const COUNT: FormField = { name: "count", label: "How many", type: "text", isRequired: true };
 
 interface Props {
   generator: Generator;
@@ -26,7 +26,6 @@ interface Props {
 export function IssueForm({ generator, definition, server, batches, address }: Props): JSX.Element {
   const { name, store } = generator;
   const form = useForm(server.recoveries);
-  const { isBusy, run } = useOneAtATime();
   const fields = callFields(definition);
   const all: FormField[] = [COUNT, ...fields];
   // A wider definition, a lifted seal or doubt, or the end of the server's trouble ends what a refusal may have been about.
@@ -41,6 +40,8 @@ export function IssueForm({ generator, definition, server, batches, address }: P
   const issue = async (): Promise<void> => {
     const options = form.read(all);
     if (!options) return;
+    if (!(Number(options.count) >= 1 && Number(options.count) <= MAX_COUNT))
+      return form.report({ field: COUNT.name, message: `Give a whole number from 1 to ${MAX_COUNT}.` });
     const { reply, fault } = await issueIds(server.token, name, options);
     if (fault) return form.report(problemIn(fault, all));
     const { count: _, ...particulars } = options;
@@ -55,20 +56,10 @@ export function IssueForm({ generator, definition, server, batches, address }: P
     fragmentOf({ section: "inspect", values: { ...address.values, id, as: name } });
   return (
     <section class="stack" aria-label="Issue IDs">
-      <h4>
+      <h4 class="row">
         Issue IDs <span class="quiet">They are real, and will not be issued again.</span>
       </h4>
-      <form
-        ref={form.ref}
-        class="stack"
-        noValidate
-        onInput={() => form.report()}
-        {...SUBMIT_ONCE}
-        onSubmit={(event) => {
-          event.preventDefault();
-          run(issue);
-        }}
-      >
+      <form class="stack" onInput={() => form.report()} {...form.propsFor(issue)}>
         <div class="form-grid">
           <TextField label={COUNT.label} name="count" inputMode="numeric" defaultValue="3" problem={form.problem} />
           {fields.map((field) => (
@@ -77,7 +68,7 @@ export function IssueForm({ generator, definition, server, batches, address }: P
         </div>
         <FormProblem problem={form.problem} />
         <div class="row">
-          <button type="submit" class="primary" aria-disabled={isBusy}>
+          <button type="submit" class="primary" aria-disabled={form.isBusy}>
             Issue from {name}
           </button>
           {own.length > 0 && (
@@ -99,23 +90,15 @@ export function IssueForm({ generator, definition, server, batches, address }: P
 function Issued({ batch, linkOf }: { batch: Batch; linkOf: ((id: string) => string) | undefined }): JSX.Element {
   const { ids, given, unixMs } = batch;
   return (
-    <div class="batch">
+    <div class="row batch">
       <p class="quiet">
         {counted(ids.length, "ID")} at {new Date(unixMs).toLocaleTimeString()}
         {given && `, for ${given}`}
       </p>
       <CopyButton label="Copy IDs" text={ids.join("\n")} />
-      <ul class="issued" aria-label="Issued IDs">
+      <ul class="row issued" aria-label="Issued IDs">
         {ids.map((id) => (
-          <li key={id}>
-            {linkOf ? (
-              <a title="Inspect" href={linkOf(id)}>
-                {id}
-              </a>
-            ) : (
-              id
-            )}
-          </li>
+          <li key={id}>{linkOf ? <a href={linkOf(id)}>{id}</a> : id}</li>
         ))}
       </ul>
     </div>

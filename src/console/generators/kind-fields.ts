@@ -14,6 +14,8 @@ import { type FormField, isWidth } from "../parts/form.js";
 
 const DATES: readonly string[] = [...DATE_TOKENS, ...FISCAL_TOKENS];
 const NOT_PARTS = [...DATES, "seq", "check"];
+const PART_HELP =
+  "its values, such as AB, CD, to which more may be added later; or its width, such as 4, or up to 8. For the one value 4, add a comma. For one count, end with ; not counted";
 
 /** `tickMs` is "Tick in ms". */
 export function labelOf(option: string): string {
@@ -26,7 +28,7 @@ export function creationFields(kind: GeneratorKind, pattern: string): FormField[
   const parts = [...new Set(pattern.match(/(?<=\{)[A-Za-z]\w*(?=\})/g))].filter((name) => !NOT_PARTS.includes(name));
   const fieldsOf = (spec: OptionSpec): FormField[] =>
     spec.type === "part-rules"
-      ? parts.map((part) => ({ ...spec, ...itemOf(spec, "part", part), help: helpFor(part), isRequired: true }))
+      ? parts.map((part) => ({ ...spec, ...itemOf(spec, "part", part), help: PART_HELP, isRequired: true }))
       : // Quotes in the help are for a shell. Typed here, they would be part of every ID.
         [{ ...spec, label: labelOf(spec.name), help: spec.help.replace(/ '(.*)'$/, " $1") }];
   return KINDS[kind].options.filter(({ role }) => role === "pinned").flatMap(fieldsOf);
@@ -44,14 +46,6 @@ export function textsOf(definition: AnyDefinition): Record<string, string> {
     ...definitionRows(KINDS[definition.kind].options, definition),
     ...parts.map(([name, rule]) => [`parts.${name}`, textOf(rule) + (rule.counted === false ? "; not counted" : "")]),
   ]);
-}
-
-/** {YYYY} is more likely a slip than a part. */
-function helpFor(part: string): string {
-  const meant = NOT_PARTS.find((token) => token.toLowerCase() === part.toLowerCase());
-  const help =
-    "its values, such as AB, CD, to which more may be added later; or its width, such as 4, or up to 8. For the one value 4, add a comma. For one count, end with ; not counted";
-  return meant ? `if you meant {${meant}}, correct the pattern. Otherwise give ${help}` : help;
 }
 
 export function callFields(definition: AnyDefinition): FormField[] {

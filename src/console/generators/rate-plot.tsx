@@ -33,10 +33,10 @@ export function RatePlot({ history }: { history: readonly Sample[] }): JSX.Eleme
 }
 
 function optionsFor(element: HTMLElement): UPlot.Options {
-  // Read at each drawing, so that the plot follows a change between light and dark.
+  // Read from the frame's style at each drawing, so that the plot follows a change between light and dark.
   const colour = (name: string) => (): string => getComputedStyle(element).getPropertyValue(name);
   const axis = {
-    stroke: colour("--quiet"),
+    stroke: colour("color"),
     font: `11px ${getComputedStyle(element).fontFamily}`,
     ticks: { show: false },
   };
@@ -62,10 +62,10 @@ function optionsFor(element: HTMLElement): UPlot.Options {
         ...axis,
         size: 42,
         space: 28,
-        grid: { stroke: colour("--line"), width: 1 },
+        grid: { stroke: colour("border-color"), width: 1 },
         values: (_, marks) => marks.map(compact),
       },
     ],
-    series: [{}, { stroke: colour("--accent"), fill: colour("--accent-wash"), width: 2, points: { show: false } }],
+    series: [{}, { stroke: colour("stroke"), fill: colour("fill"), width: 2, points: { show: false } }],
   };
 }

@@ -11,7 +11,7 @@ export function StoreAlarms({ error, stores, standing }: Listing): JSX.Element {
     <>
       {error && (
         <Notice tone="bad" title={`The ${down.join(" and the ") || "store"} cannot be read.`}>
-          This server goes on with what it has in hand. <span class="reason">{withCommands(error.message)}</span>
+          This server goes on with what it has in hand. <span class="quiet reason">{withCommands(error.message)}</span>
         </Notice>
       )}
       {standing?.sealed && (
@@ -49,7 +49,7 @@ export function StoreCard({ findings, standing, error }: Listing): JSX.Element |
       )}
       {findings.map(({ name, message, fix }) => (
         <Notice key={name} tone="warning" title={name}>
-          {message} <span class="reason">{withCommands(fix)}</span>
+          {message} <span class="quiet reason">{withCommands(fix)}</span>
         </Notice>
       ))}
       <p class="quiet">

@@ -23,11 +23,11 @@ export function Workers({ range, held, server }: Props): JSX.Element {
   const groups = [...new Set(held.map(fieldsOf))].sort(new Intl.Collator("en", { numeric: true }).compare);
   return (
     <div class="stack tight workers">
-      <p class="legend">
+      <p class="row legend">
         <span>{groups.some(Boolean) ? counted(held.length, "worker") : shareOf(held, range)} held</span>
-        <span class="key own">this server</span>
-        <span class="key held">others</span>
-        <span class="key free">free</span>
+        <span class="quiet key own">this server</span>
+        <span class="quiet key held">others</span>
+        <span class="quiet key free">free</span>
       </p>
       {(groups.length > 0 ? groups.slice(0, MAX_MAPS) : [""]).map((group) => (
         <WorkerMap key={group} {...{ range, group, ours }} held={held.filter((each) => fieldsOf(each) === group)} />
@@ -45,11 +45,7 @@ function WorkerMap({ range, held, group, ours }: MapProps): JSX.Element {
   const count = last - first + 1;
   const perCell = Math.ceil(count / MAX_CELLS);
   const cells = Math.ceil(count / perCell);
-  const byCell = new Map<number, HeldWorker[]>();
-  for (const each of held) {
-    const cell = Math.floor((each.worker - first) / perCell);
-    byCell.set(cell, [...(byCell.get(cell) ?? []), each]);
-  }
+  const byCell = Map.groupBy(held, ({ worker }) => Math.floor((worker - first) / perCell));
   const square = (cell: number): string =>
     `M${(cell % COLUMNS) + 0.12} ${Math.floor(cell / COLUMNS) + 0.12}h.76v.76h-.76z`;
   const summary = `${group && `${group}: `}${shareOf(held, range)}`;
@@ -107,10 +103,8 @@ function Holders({ held, ours }: { held: readonly HeldWorker[]; ours: HeldWorker
               <td>
                 <bdi>{holderOf(each)}</bdi> {each === ours && <span class="badge">this server</span>}
               </td>
-              <td>
-                <time dateTime={each.until} title={each.until}>
-                  {each.until.slice(-13, -5)}
-                </time>
+              <td title={each.until}>
+                <time>{each.until.slice(-13, -5)}</time>
               </td>
             </tr>
           ))}

@@ -1,28 +1,24 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { unreadIn } from "../../formats/inspection/read.js";
-import { objectId } from "../../formats/objectid.js";
 import { formatNames } from "../../formats/table.js";
-import { typeId } from "../../formats/typeid.js";
-import { ulid } from "../../formats/ulid.js";
-import { uuidv7 } from "../../formats/uuidv7.js";
 import { type Address, fragmentOf } from "../address.js";
 import { attempt } from "../attempt.js";
 import { counted } from "../figures.js";
 import type { Server } from "../generators/use-server.js";
 import { optionsOf, VERBATIM } from "../parts/fields.js";
-import { Notice } from "../parts/notice.js";
+import { Notice, Warnings } from "../parts/notice.js";
 import { PageSection } from "../parts/section.js";
 import { ReadingCard } from "./reading-card.js";
 import { readableOf, readingsOf, type ShownReading } from "./readings.js";
 import { sharedTextOf } from "./shared-text.js";
 
-const EXAMPLES: Record<string, () => string> = {
-  Snowflake: () => "175928847299117063",
-  UUIDv7: () => uuidv7(),
-  ULID: () => ulid(),
-  ObjectId: () => objectId(),
-  TypeID: () => typeId("user"),
+const EXAMPLES = {
+  Snowflake: "175928847299117063",
+  UUIDv7: "017f22e2-79b0-7cc3-98c4-dc0c0c07398f",
+  ULID: "01ARZ3NDEKTSV4RRFFQ69G5FAV",
+  ObjectId: "56e1fc72e0c917e9c4714161",
+  TypeID: "user_01h455vb4pex5vsknk084sn02q",
 };
 
 export function Inspect({ address, server }: { address: Address; server: Server }): JSX.Element {
@@ -84,7 +80,7 @@ export function Inspect({ address, server }: { address: Address; server: Server 
       purpose="What an ID is, when it was made and what it gives away. It is read in your browser."
     >
       <form
-        class="ask"
+        class="row ask"
         onSubmit={(event) => {
           event.preventDefault();
           ask(typed, as);
@@ -121,33 +117,19 @@ export function Inspect({ address, server }: { address: Address; server: Server 
       </p>
       {isEmpty && (
         <div class="row">
-          {Object.entries(EXAMPLES).map(([name, make]) => (
-            <button key={name} type="button" onClick={() => askAsAny(make())}>
+          {Object.entries(EXAMPLES).map(([name, example]) => (
+            <button key={name} type="button" onClick={() => askAsAny(example)}>
               {name}
             </button>
           ))}
         </div>
       )}
       <div class="stack tight" key={text}>
-        {[untried, ...unread].map(
-          (warning) =>
-            warning && (
-              <Notice key={warning} tone="warning">
-                {warning}
-              </Notice>
-            ),
-        )}
+        <Warnings texts={untried ? [untried, ...unread] : unread} />
         {shown instanceof Error ? (
           <Notice tone="bad">{shown.message}</Notice>
         ) : (
           shown && <Readings ids={shown} address={address} />
-        )}
-        {as !== "" && shown && (shown instanceof Error || shown.flat().some(({ doubts }) => doubts.length > 0)) && (
-          <div>
-            <button type="button" onClick={() => askAsAny(text)}>
-              Try any format
-            </button>
-          </div>
         )}
       </div>
     </PageSection>

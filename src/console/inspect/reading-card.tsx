@@ -2,9 +2,9 @@ import type { ComponentChildren, JSX } from "preact";
 import { bitFieldsOf } from "../../formats/inspection/bit-fields.js";
 import { titleOf } from "../../formats/inspection/describe.js";
 import { isoTime } from "../../formats/time.js";
-import { counted, fromNow, localTime } from "../figures.js";
+import { counted, fromNow } from "../figures.js";
 import { BitStrip, hueOf } from "../parts/bit-strip.js";
-import { Notice } from "../parts/notice.js";
+import { Warnings } from "../parts/notice.js";
 import type { ShownReading } from "./readings.js";
 
 interface Props {
@@ -22,7 +22,7 @@ export function ReadingCard({ reading, isOpen, children }: Props): JSX.Element {
   return (
     <details class="card reading" open={isOpen}>
       <summary>
-        <span class="name">{generator === undefined ? titleOf(reading) : `generator ${generator}`}</span>
+        <strong class="name">{generator === undefined ? titleOf(reading) : `generator ${generator}`}</strong>
         {confidence && <span class={`badge ${confidence}`}>{confidence}</span>}
         {doubts.length > 0 && <span class="badge doubtful">in doubt</span>}
         <code class="quiet">{id}</code>
@@ -32,7 +32,7 @@ export function ReadingCard({ reading, isOpen, children }: Props): JSX.Element {
       {bitFields.length > 0 && (
         <dl class="bit-fields">
           {bitFields.map(({ name, bits, text }, index) => (
-            <div key={index} class={hueOf(name)} style={{ flexGrow: bits }}>
+            <div key={index} style={{ ...hueOf(name), flexGrow: bits }}>
               <dt>
                 {name} <span class="quiet">{counted(bits, "bit")}</span>
               </dt>
@@ -41,17 +41,14 @@ export function ReadingCard({ reading, isOpen, children }: Props): JSX.Element {
           ))}
         </dl>
       )}
-      {doubts.map((doubt) => (
-        <Notice key={doubt} tone="warning">
-          {doubt}
-        </Notice>
-      ))}
+      <Warnings texts={doubts} />
       <dl class="facts">
         {unixMs !== undefined && (
           <>
             <dt>Your time</dt>
             <dd>
-              {localTime(unixMs)} <span class="quiet">({fromNow(unixMs)})</span>
+              {new Date(unixMs).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" })}{" "}
+              <span class="quiet">({fromNow(unixMs)})</span>
             </dd>
             <dt>Unix ms</dt>
             <dd>{unixMs}</dd>

@@ -14,9 +14,9 @@ const HUES: [names: RegExp, hue: string][] = [
   [/^(version|variant|mode)$/, "mark"],
 ];
 
-/** The class that colours a field. One role has one colour in every format. */
-export function hueOf(name: string): string {
-  return `hue-${HUES.find(([names]) => names.test(name))?.[1] ?? "other"}`;
+/** The style that colours a field. One role has one colour in every format. */
+export function hueOf(name: string): Record<string, string> {
+  return { "--hue": `var(--${HUES.find(([names]) => names.test(name))?.[1] ?? "other"})` };
 }
 
 /** One cell for each bit, from the most significant: strong for 1, faint for 0. The text beside it says the same. */
@@ -28,8 +28,7 @@ export function BitStrip({ fields }: { fields: readonly Span[] }): JSX.Element {
         return (
           <svg
             key={index}
-            class={hueOf(name)}
-            style={{ flexGrow: bits }}
+            style={{ ...hueOf(name), flexGrow: bits }}
             viewBox={`0 0 ${bits} 1`}
             preserveAspectRatio="none"
           >

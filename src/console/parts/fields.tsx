@@ -31,7 +31,11 @@ function Frame({ label, name, hint, problem, control }: FrameProps): JSX.Element
           {wrong}
         </p>
       )}
-      {hint && <p id={`${id}-hint`}>{hint}</p>}
+      {hint && (
+        <p class="quiet" id={`${id}-hint`}>
+          {hint}
+        </p>
+      )}
     </div>
   );
 }

@@ -1,12 +1,10 @@
 // Forms that are made from descriptions of their fields: reading one, and saying what is wrong beside its field.
+import type { FormHTMLAttributes } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { HapaxError } from "../../errors.js";
-import { toUnixMs } from "../../formats/time.js";
 import type { ValueSpec } from "../../issuing/index.js";
-import { toBigInt } from "../../options.js";
 import { MAX_PART_LENGTH } from "../../patterns/parts.js";
-import { attempt } from "../attempt.js";
-import { grouped, sentence } from "../figures.js";
+import { sentence } from "../figures.js";
 
 export type FormField = ValueSpec & {
   /** With a dot, as in `parts.brand`, its value goes inside another. */
@@ -28,11 +26,13 @@ export interface Problem {
 }
 
 interface Form {
-  ref: { current: HTMLFormElement | null };
+  /** For the `<form>`, which runs `job` when it is sent, but not while an earlier one is under way. */
+  propsFor(job: () => void | Promise<void>): FormHTMLAttributes<HTMLFormElement>;
+  isBusy: boolean;
   problem: Problem | undefined;
   /** Shows a problem and gives its field the focus, or clears the one that is shown. */
   report(problem?: Problem): void;
-  /** The values that were given. If one is wrong, it is reported and there are none. */
+  /** The values that were given. If one is missing, it is reported and there are none. The server checks the rest. */
   read(fields: readonly FormField[]): Record<string, unknown> | undefined;
 }
 
@@ -40,6 +40,8 @@ interface Form {
 export function useForm(recoveries = 0): Form {
   const ref = useRef<HTMLFormElement>(null);
   const [problem, setProblem] = useState<Problem>();
+  const [isBusy, setBusy] = useState(false);
+  const isRunning = useRef(false);
   useEffect(() => setProblem((shown) => (shown?.retryable ? undefined : shown)), [recoveries]);
   const report: Form["report"] = (found) => {
     setProblem(found);
@@ -50,9 +52,8 @@ export function useForm(recoveries = 0): Form {
     const values: Record<string, unknown> = {};
     for (const field of fields) {
       const typed = String(data.get(field.name) ?? "");
-      const text = field.isExact ? typed : field.usual && isWordsFor(field.usual, typed) ? "" : typed.trim();
-      const message = whatIsWrong(field, text);
-      if (message) return void report({ field: field.name, message });
+      const text = field.isExact ? typed : typed.trim();
+      if (text === "" && field.isRequired) return void report({ field: field.name, message: "Fill this in." });
       if (text === "") continue;
       const [outer = "", inner] = field.name.split(".");
       const value = fromText(field, text);
@@ -61,25 +62,24 @@ export function useForm(recoveries = 0): Form {
     report();
     return values;
   };
-  return { ref, problem, report, read };
-}
-
-/** A field shows its default, so that may be typed, even where it is words such as "all" and no value. */
-function isWordsFor(usual: string, typed: string): boolean {
-  return typed.trim().toLowerCase() === usual && !/^\w*\d$/.test(usual);
-}
-
-function whatIsWrong(field: FormField, text: string): string | undefined {
-  const fails = (check: () => unknown): boolean => attempt(check) instanceof Error;
-  if (text === "") return field.isRequired ? "Fill this in." : undefined;
-  if (field.type === "time" && fails(() => toUnixMs("", text))) {
-    return "Give a date such as 2026-03-31, or a time with its offset such as 2026-03-31T09:00Z.";
-  }
-  if (field.type !== "integer" && field.type !== "bigint") return undefined;
-  const [min, max] = [BigInt(field.min), BigInt(field.max)];
-  if (!fails(() => toBigInt("", text, min, max))) return undefined;
-  const isMaxInReach = max < 1e9 || (/^\d+$/.test(text) && BigInt(text) > max);
-  return `Give a whole number ${isMaxInReach ? `from ${min} to ${grouped(String(max))}` : `of ${min} or more`}, in digits alone.`;
+  const mark = (value: boolean): void => {
+    isRunning.current = value;
+    setBusy(value);
+  };
+  const propsFor: Form["propsFor"] = (job) => ({
+    ref,
+    noValidate: true,
+    // A quick server answers between the clicks of a double click, or before a held key repeats.
+    onClick: (event) => event.detail > 1 && event.target instanceof HTMLButtonElement && event.preventDefault(),
+    onKeyDown: (event) => event.repeat && event.key === "Enter" && event.preventDefault(),
+    onSubmit(event) {
+      event.preventDefault();
+      if (isRunning.current) return;
+      mark(true);
+      void Promise.resolve(job()).finally(() => mark(false));
+    },
+  });
+  return { propsFor, isBusy, problem, report, read };
 }
 
 /** The server reads every number from text, which loses no digit. */

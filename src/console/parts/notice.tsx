@@ -15,6 +15,14 @@ export function Notice({ tone, title, children }: Props): JSX.Element {
   );
 }
 
+export function Warnings({ texts }: { texts: readonly string[] }): JSX.Element[] {
+  return texts.map((text) => (
+    <Notice key={text} tone="warning">
+      {text}
+    </Notice>
+  ));
+}
+
 /** Messages put a command between backticks, or after "run:" at their end. */
 export function withCommands(text: string): ComponentChildren {
   const pieces = text.replace(/(?<=run: )hapax .*$/, "`$&`").split(/`(hapax [^`]*)`/);

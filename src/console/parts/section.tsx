@@ -11,7 +11,7 @@ interface Props {
 export function PageSection({ name, purpose, action, children }: Props): JSX.Element {
   return (
     <section id={name} aria-labelledby={`${name}-title`} tabIndex={-1}>
-      <header>
+      <header class="row">
         <h2 id={`${name}-title`}>{SECTIONS[name]}</h2>
         <p>{purpose}</p>
         {action}
