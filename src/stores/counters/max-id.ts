@@ -1,7 +1,7 @@
 // A counter in one row of a table that other programs also use. Each engine supplies a dialect.
 
 import { HapaxError } from "../../errors.js";
-import { invalidOption, toChoice } from "../../options.js";
+import { checkOptionNames, invalidOption, toChoice } from "../../options.js";
 import type { Counter } from "../../records/counter.js";
 import type { Finding } from "../../records/store.js";
 import { show } from "../../text.js";
@@ -30,18 +30,8 @@ export interface MaxIdOptions extends StripeOptions, RiskOption {
   holds?: "last" | "next";
 }
 
-export const MAX_ID_OPTIONS: readonly (keyof MaxIdOptions)[] = [
-  "key",
-  "convention",
-  "schema",
-  "table",
-  "keyColumn",
-  "valueColumn",
-  "holds",
-  "increment",
-  "offset",
-  "acceptRisk",
-];
+const NAME_OPTIONS = ["schema", "table", "keyColumn", "valueColumn"];
+const OPTIONS = ["key", "convention", ...NAME_OPTIONS, "holds", "increment", "offset", "acceptRisk"];
 
 /** The user's names, unquoted. */
 export interface MaxIdNames {
@@ -49,17 +39,6 @@ export interface MaxIdNames {
   table: string;
   keyColumn: string;
   valueColumn: string;
-}
-
-/** An UPDATE in parts, as SQL with its names quoted. */
-export interface MaxIdUpdate {
-  /** The value column, and its new value. */
-  column: string;
-  sum: string;
-  /** Further assignments, each after a comma; or "". */
-  alsoSet: string;
-  /** Has one parameter, the key. */
-  where: string;
 }
 
 /** A missing table or column is an error. Numbers come as decimal text, never through a float. */
@@ -73,12 +52,12 @@ export interface MaxIdDialect {
   quote(name: string): string;
   /** Connects, checks that the value column is exact, and judges the durability of the server and the table. */
   open(signal: AbortSignal): Promise<Finding[]>;
-  select(sql: string, key: string, signal: AbortSignal): Promise<(string | null)[][]>;
+  select(sql: string, signal: AbortSignal): Promise<(string | null)[][]>;
   /**
-   * Commits one statement durably, and gives the new value of each row that it changed.
+   * Commits `UPDATE table SET column = sum rest` durably, and gives the new value of each row that it changed.
    * An overflow changes nothing and is `EXHAUSTED`.
    */
-  update(update: MaxIdUpdate, key: string, signal: AbortSignal): Promise<(string | null)[]>;
+  update(column: string, sum: string, rest: string, signal: AbortSignal): Promise<(string | null)[]>;
   close(): Promise<void>;
 }
 
@@ -109,7 +88,13 @@ export function settingsOf(options: MaxIdOptions): { names: MaxIdNames; holds: "
   return { names, holds };
 }
 
-export function maxIdCounter(options: MaxIdOptions, dialectFor: (names: MaxIdNames) => MaxIdDialect): Counter {
+/** `what` is the public function's name. */
+export function maxIdCounter(
+  what: string,
+  options: MaxIdOptions,
+  dialectFor: (names: MaxIdNames) => MaxIdDialect,
+): Counter {
+  checkOptionNames(what, options, OPTIONS);
   const { names, holds } = settingsOf(options);
   const key = toName("key", options.key);
   const ownStripe = stripeOf(options);
@@ -136,7 +121,7 @@ export function maxIdCounter(options: MaxIdOptions, dialectFor: (names: MaxIdNam
 
   async function readStripe(signal: AbortSignal): Promise<Stripe> {
     const columns = isTinyid ? `${column}, ${delta}, ${remainder}` : column;
-    const found = onlyRow(await dialect.select(`SELECT ${columns} FROM ${dialect.table} WHERE ${isRow}`, key, signal));
+    const found = onlyRow(await dialect.select(`SELECT ${columns} FROM ${dialect.table} WHERE ${isRow}`, signal));
     whole(names.valueColumn, found[0]);
     if (!isTinyid) return ownStripe;
     const stripe = { modulus: whole("delta", found[1]), remainder: whole("remainder", found[2]) };
@@ -160,17 +145,14 @@ export function maxIdCounter(options: MaxIdOptions, dialectFor: (names: MaxIdNam
 
     async reserve(wanted, signal) {
       const stripe = isTinyid ? await readStripe(signal) : ownStripe;
-      const sameStripe = isTinyid ? ` AND ${delta} = ${stripe.modulus} AND ${remainder} = ${stripe.remainder}` : "";
+      const where = `WHERE ${isRow} AND ${column} >= 0`;
+      const rest = isTinyid
+        ? `, ${version} = ${version} + 1 ${where} AND ${delta} = ${stripe.modulus} AND ${remainder} = ${stripe.remainder}`
+        : where;
       return reserveWhatFits(wanted, async (count) => {
         // One statement, so that a process that freezes holds no lock. The amount is a literal, since MySQL would add
         // a text parameter as a float.
-        const update = {
-          column,
-          sum: `${column} + ${BigInt(count) * stripe.modulus}`,
-          alsoSet: isTinyid ? `, ${version} = ${version} + 1` : "",
-          where: `${isRow} AND ${column} >= 0${sameStripe}`,
-        };
-        const values = await dialect.update(update, key, signal);
+        const values = await dialect.update(column, `${column} + ${BigInt(count) * stripe.modulus}`, rest, signal);
         if (values.length === 0) {
           await readStripe(signal);
           throw new HapaxError("STORE_UNAVAILABLE", `The row with ${row} did not take an update. Try again.`);

@@ -1,11 +1,10 @@
 import type { ConnectionOptions } from "mysql2";
-import { checkOptionNames } from "../../options.js";
 import type { Counter } from "../../records/counter.js";
 import { mysqlServer } from "../mysql/server.js";
 import { characters, quote } from "../mysql/session.js";
 import { identifier, Table } from "../mysql/table.js";
 import { mysqlTarget } from "../mysql/target.js";
-import { MAX_ID_OPTIONS, type MaxIdOptions, maxIdCounter } from "./max-id.js";
+import { type MaxIdOptions, maxIdCounter } from "./max-id.js";
 
 export type MysqlMaxIdOptions = MaxIdOptions;
 
@@ -20,9 +19,8 @@ const EXACT = /^(tiny|small|medium|big)?int\b(?!.*zerofill)|^decimal\((\d|1[0-8]
  * const orderNo = hapax.sequence("orders", { counter });
  */
 export function mysqlMaxIdCounter(server: string | ConnectionOptions, options: MysqlMaxIdOptions): Counter {
-  checkOptionNames("mysqlMaxIdCounter", options, MAX_ID_OPTIONS);
-  const target = mysqlTarget(server, ["acceptRisk"]);
-  return maxIdCounter(options, (names) => {
+  return maxIdCounter("mysqlMaxIdCounter", options, (names) => {
+    const target = mysqlTarget(server, ["acceptRisk"]);
     const table = new Table(names.schema ?? target.database, names.table);
     const valueColumn = identifier("valueColumn", names.valueColumn);
     identifier("keyColumn", names.keyColumn);
@@ -43,10 +41,10 @@ export function mysqlMaxIdCounter(server: string | ConnectionOptions, options: M
       parameter: characters(options.key),
       quote,
       open: (signal) => primary.open(signal),
-      select: (sql, _key, signal) => primary.use(signal, (session) => session.select(sql)),
-      async update({ column, sum, alsoSet, where }, _key, signal) {
+      select: (sql, signal) => primary.use(signal, (session) => session.select(sql)),
+      async update(column, sum, rest, signal) {
         // With no RETURNING for an UPDATE, this is how the new value comes back in the statement's own reply.
-        const sql = `UPDATE ${table.sql} SET ${column} = LAST_INSERT_ID(${sum})${alsoSet} WHERE ${where}`;
+        const sql = `UPDATE ${table.sql} SET ${column} = LAST_INSERT_ID(${sum}) ${rest}`;
         const { rows, id } = await primary.use(signal, (session) => session.run(sql));
         return Array.from({ length: rows }, () => String(id));
       },

@@ -4,6 +4,7 @@ import { checkOptionNames } from "../../options.js";
 import type { Block } from "../../records/block.js";
 import type { Counter } from "../../records/counter.js";
 import { show } from "../../text.js";
+import { isGalera } from "../mysql/risks.js";
 import { mysqlServer } from "../mysql/server.js";
 import { characters, quote, type Session } from "../mysql/session.js";
 import { identifier, Table } from "../mysql/table.js";
@@ -95,8 +96,8 @@ export function mysqlTicketCounter(server: string | ConnectionOptions, options: 
     rights: (account) =>
       `GRANT SELECT, INSERT, DELETE ON ${table.sql} TO ${account}; GRANT LOCK TABLES ON ${quote(table.schema)}.* TO ${account};`,
     ifMissing: "Check the names of the database, the table and its columns. Hapax never creates a counter.",
-    async audit(session) {
-      if ((await session.select("SHOW GLOBAL VARIABLES LIKE 'wsrep_on'"))[0]?.[1] === "ON") {
+    async audit(session, { settings }) {
+      if (isGalera(settings)) {
         throw new HapaxError(
           "INVALID_OPTION",
           `${location} is on a Galera cluster (wsrep_on), where the counter's LOCK TABLES can hang every node. ` +
@@ -109,7 +110,7 @@ export function mysqlTicketCounter(server: string | ConnectionOptions, options: 
       // The very last value is left unused, since MySQL cannot count past it to say that it is taken.
       largest = (1n << (column.type.includes("unsigned") ? bits : bits - 1n)) - 2n;
       await lastTicket(session);
-      return versionRisks(String((await session.select("SELECT VERSION()"))[0]?.[0]));
+      return versionRisks(String(settings.get("version")));
     },
   });
 

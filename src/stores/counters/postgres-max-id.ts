@@ -1,5 +1,4 @@
 import { HapaxError } from "../../errors.js";
-import { checkOptionNames } from "../../options.js";
 import type { Counter } from "../../records/counter.js";
 import { printable, quoteName, show } from "../../text.js";
 import { Database } from "../postgres/database.js";
@@ -8,7 +7,7 @@ import { persistenceRisks } from "../postgres/risks.js";
 import { DURABLY } from "../postgres/session.js";
 import { type PostgresDriverOptions, postgresTarget } from "../postgres/target.js";
 import type { Risk } from "../shared/durability.js";
-import { MAX_ID_OPTIONS, type MaxIdOptions, maxIdCounter } from "./max-id.js";
+import { type MaxIdOptions, maxIdCounter } from "./max-id.js";
 
 export type PostgresMaxIdOptions = MaxIdOptions;
 
@@ -39,9 +38,8 @@ async function inspect(table: Relation, column: string, signal: AbortSignal): Pr
  * const orderNo = hapax.sequence("orders", { counter: postgresMaxIdCounter(url, { ...names, key: "orders" }) });
  */
 export function postgresMaxIdCounter(server: string | PostgresDriverOptions, options: PostgresMaxIdOptions): Counter {
-  checkOptionNames("postgresMaxIdCounter", options, MAX_ID_OPTIONS);
-  const database = new Database(postgresTarget(server), options.acceptRisk);
-  return maxIdCounter(options, (names) => {
+  return maxIdCounter("postgresMaxIdCounter", options, (names) => {
+    const database = new Database(postgresTarget(server), options.acceptRisk);
     const table = new Relation(database, "table", names.schema, names.table, "SELECT, UPDATE");
     identifier("keyColumn", names.keyColumn);
     identifier("valueColumn", names.valueColumn);
@@ -51,11 +49,10 @@ export function postgresMaxIdCounter(server: string | PostgresDriverOptions, opt
       parameter: "$1",
       quote: quoteName,
       open: (signal) => database.open(signal, () => inspect(table, names.valueColumn, signal)),
-      select: async (sql, key, signal) => (await table.query(sql, [key], signal)).map((row) => Object.values(row)),
-      async update({ column, sum, alsoSet, where }, key, signal): Promise<string[]> {
-        const sql = `UPDATE ${table.sql} SET ${column} = ${sum}${alsoSet} WHERE ${where}
-          RETURNING ${column} AS value, ${DURABLY}`;
-        return (await table.query<{ value: string }>(sql, [key], signal)).map(({ value }) => value);
+      select: async (sql, signal) => (await table.query(sql, [options.key], signal)).map((row) => Object.values(row)),
+      async update(column, sum, rest, signal): Promise<string[]> {
+        const sql = `UPDATE ${table.sql} SET ${column} = ${sum} ${rest} RETURNING ${column} AS value, ${DURABLY}`;
+        return (await table.query<{ value: string }>(sql, [options.key], signal)).map(({ value }) => value);
       },
       close: () => database.close(),
     };

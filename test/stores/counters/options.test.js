@@ -68,7 +68,7 @@ describe("identities", () => {
 });
 
 describe("counters from a config file", () => {
-  const build = (config) => counterFromConfig(counterConfigSchema.parse(config));
+  const build = async (config) => counterFromConfig(counterConfigSchema.parse(config));
 
   test("each kind gives the counter that code would", async () => {
     const counters = [
@@ -91,11 +91,12 @@ describe("counters from a config file", () => {
   test.each([
     { kind: "oracle", url: MYSQL },
     { kind: "mysql-ticket", url: MYSQL, tabel: "T" },
+    { kind: "mysql-ticket", url: MYSQL, table: null },
     { kind: "redis", url: REDIS },
     { kind: "stripes", counters: [{ kind: "mysql-ticket", url: MYSQL }] },
-  ])("%j is refused, without its password", (config) => {
-    const { error } = counterConfigSchema.safeParse(config);
-    expect(error).toBeDefined();
+  ])("%j is refused, without its password", async (config) => {
+    const error = await failureOf(build(config));
+    expect(error).toBeInstanceOf(Error);
     expect(everythingIn(error)).not.toContain("s3cret");
   });
 });
