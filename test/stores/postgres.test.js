@@ -425,7 +425,7 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
 
   test("fsync=off is refused, but not on Aurora, whose storage does not go by it", async () => {
     const own = await ownServer({ settings: { fsync: "off" } });
-    expect(await failureOf(storeOn(own.url).open(signal))).toMatchObject(refusal("STORE_NOT_DURABLE", "fsync=off"));
+    expect(await failureOf(storeOn(own.url).open(signal))).toMatchObject(refusal("STORE_NOT_DURABLE", "fsync is off"));
     await own.query("CREATE FUNCTION aurora_version() RETURNS text RETURN '16.4.0'");
     expect(await storeOn(own.url).open(signal)).toEqual([]);
   });

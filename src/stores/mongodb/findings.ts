@@ -1,16 +1,23 @@
 import type { Document, MongoClient } from "mongodb";
-import type { Risk } from "../shared/durability.js";
+import { checkSetting, type Requirement, type Risk } from "../shared/durability.js";
 
-const ENGINE = "storage.engine";
-const JOURNAL = "writeConcernMajorityJournalDefault";
-
-const IN_MEMORY: Risk = {
+const ENGINE: Requirement = {
   name: "mongodb-storage-engine",
-  setting: ENGINE,
-  message: "MongoDB's storage engine is not persistent, and forgets every record when it stops.",
+  setting: "storage.engine",
+  safe: "persistent",
+  harm: "MongoDB forgets every record when it stops",
   fix: "Use the wiredTiger engine.",
-  refused: true,
 };
+
+const JOURNAL: Requirement = {
+  name: "mongodb-journal",
+  setting: "writeConcernMajorityJournalDefault",
+  safe: "true",
+  harm: "members may acknowledge a write that they have not put on disk",
+  fix: "In mongosh, run: rs.reconfig({ ...rs.conf(), writeConcernMajorityJournalDefault: true })",
+};
+
+const HOW_TO_TELL = "Give the user the role clusterMonitor. On a hosted or sharded cluster, see for yourself.";
 
 /** Each write asks for a majority and the journal. These settings can make that promise an empty one. */
 export async function readRisks(client: MongoClient): Promise<Risk[]> {
@@ -23,32 +30,11 @@ export async function readRisks(client: MongoClient): Promise<Risk[]> {
       throw error;
     }
   }
-  const risks: Risk[] = [];
   const isPersistent = (await ask({ serverStatus: 1, metrics: 0, wiredTiger: 0 }))?.storageEngine?.persistent;
-  if (isPersistent !== true)
-    risks.push(isPersistent === false ? IN_MEMORY : unreadable("mongodb-storage-engine-unknown", ENGINE, "wiredTiger"));
+  const risks = isPersistent ? [] : checkSetting(ENGINE, isPersistent === false ? "in memory" : undefined, HOW_TO_TELL);
   const hello = await ask({ hello: 1 });
   const isStandalone = hello !== undefined && hello.setName === undefined && hello.msg !== "isdbgrid";
   if (isStandalone) return risks;
-
-  const isJournaled = (await ask({ replSetGetConfig: 1 }))?.config?.[JOURNAL];
-  if (isJournaled === false) {
-    risks.push({
-      name: "mongodb-journal",
-      setting: JOURNAL,
-      message: `${JOURNAL} is false, so members may acknowledge a write that they have not put on disk.`,
-      fix: `In mongosh, run: rs.reconfig({ ...rs.conf(), ${JOURNAL}: true })`,
-      refused: true,
-    });
-  } else if (isJournaled !== true) risks.push(unreadable("mongodb-journal-unknown", JOURNAL, "true"));
-  return risks;
-}
-
-function unreadable(name: string, setting: string, safe: string): Risk {
-  return {
-    name,
-    setting,
-    message: `MongoDB's ${setting} could not be read.`,
-    fix: `Give the user the role clusterMonitor. On a hosted or sharded cluster, see for yourself that it is ${safe}.`,
-  };
+  const isJournaled = (await ask({ replSetGetConfig: 1 }))?.config?.[JOURNAL.setting];
+  return [...risks, ...checkSetting(JOURNAL, isJournaled?.toString(), HOW_TO_TELL)];
 }

@@ -1,4 +1,4 @@
-import { type Risk, riskName } from "../shared/durability.js";
+import { checkSetting, type Risk, riskName } from "../shared/durability.js";
 import { ReadOnlyError } from "../shared/primary.js";
 import { errorNumber, type Session } from "./session.js";
 
@@ -68,18 +68,9 @@ async function countReplicationThreads(session: Session, settings: Settings): Pr
 function flushRisks(settings: Settings): Risk[] {
   const risks: Risk[] = [];
   function requireOne(setting: string, harm: string): void {
-    const value = settings.get(setting);
-    const name = riskName("mysql", setting);
     const fix = `Set it to 1 in your provider's settings, or in the server's option file and with SET GLOBAL ${setting} = 1.`;
-    if (value === undefined)
-      risks.push({
-        name: `${name}-unknown`,
-        setting,
-        message: `${setting} cannot be read. Unless it is 1, ${harm}.`,
-        fix: "Ask your provider whether commits wait for the disk.",
-      });
-    else if (value !== "1")
-      risks.push({ name, setting, message: `${setting} is ${value}: ${harm}.`, fix, refused: true });
+    const requirement = { name: riskName("mysql", setting), setting, safe: "1", harm, fix };
+    risks.push(...checkSetting(requirement, settings.get(setting), "Ask your provider if commits wait for the disk."));
   }
   requireOne("innodb_flush_log_at_trx_commit", "a crash loses the latest commits");
   if (settings.get("log_bin") !== "OFF") {

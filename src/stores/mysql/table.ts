@@ -1,6 +1,6 @@
 import { type ErrorCode, HapaxError } from "../../errors.js";
 import { invalidOption } from "../../options.js";
-import type { Risk } from "../shared/durability.js";
+import { checkSetting, type Risk } from "../shared/durability.js";
 import { characters, quote, type Session } from "./session.js";
 
 export interface Column {
@@ -35,28 +35,10 @@ export class Table {
 
   async risks(session: Session): Promise<Risk[]> {
     const [[engine] = []] = await session.select(`SELECT ENGINE FROM information_schema.TABLES WHERE ${this.#isThis}`);
-    if (engine === "InnoDB") return [];
-    const setting = "ENGINE";
-    if (!engine) {
-      return [
-        {
-          name: "mysql-table-engine-unknown",
-          setting,
-          message: `The engine of ${this.sql} cannot be read.`,
-          fix: "Name an InnoDB table, not a view.",
-        },
-      ];
-    }
-    const message = `${this.sql} is a ${engine} table, and only InnoDB is known to keep its commits through a crash.`;
-    return [
-      {
-        name: "mysql-table-engine",
-        setting,
-        message,
-        fix: `Run ALTER TABLE ${this.sql} ENGINE = InnoDB.`,
-        refused: true,
-      },
-    ];
+    const harm = `${this.sql} may not keep its commits through a crash`;
+    const fix = `Run ALTER TABLE ${this.sql} ENGINE = InnoDB.`;
+    const requirement = { name: "mysql-table-engine", setting: "ENGINE", safe: "InnoDB", harm, fix };
+    return checkSetting(requirement, engine, "Name an InnoDB table, not a view.");
   }
 
   /** An expression. It is in Unix seconds, so that the session's time zone has no say, and NULL without any right. */

@@ -1,6 +1,6 @@
 import type { Client } from "pg";
 import { printable, show } from "../../text.js";
-import { type Risk, riskName } from "../shared/durability.js";
+import { checkSetting, type Risk, riskName } from "../shared/durability.js";
 import { ReadOnlyError } from "../shared/primary.js";
 import { type Row, run, sqlState } from "./session.js";
 
@@ -56,16 +56,10 @@ function tryToRead(client: Client, sql: string): Promise<Row[] | undefined> {
 }
 
 function settingRisks(setting: string, value: string | null | undefined, harm: string): Risk[] {
-  if (value === "on") return [];
-  const name = riskName("postgres", setting);
-  if (!value) {
-    const message = `The server has no setting ${setting}, so Hapax cannot tell whether a power cut loses writes.`;
-    return [
-      { name: `${name}-unknown`, setting, message, fix: "Look up in its manual that commits wait for the disk." },
-    ];
-  }
   const fix = `Turn it on in your provider's settings, or run: ALTER SYSTEM SET ${setting} = on; SELECT pg_reload_conf();`;
-  return [{ name, setting, message: `PostgreSQL has ${setting}=off: ${harm}.`, fix, refused: setting === "fsync" }];
+  const requirement = { name: riskName("postgres", setting), setting, safe: "on", harm, fix };
+  const risks = checkSetting(requirement, value, "Look up in the server's manual that commits wait for the disk.");
+  return setting === "fsync" ? risks : risks.map((risk) => ({ ...risk, refused: false }));
 }
 
 function standbyRisks(standbys: Row[] | undefined, role: string, waitsForSome: boolean): Risk[] {

@@ -1,5 +1,5 @@
 import { messageOf } from "../../text.js";
-import { type Risk, riskName } from "../shared/durability.js";
+import { checkSetting, type Risk, riskName } from "../shared/durability.js";
 import { ReadOnlyError } from "../shared/primary.js";
 
 /** Sends one command, and gives its reply. */
@@ -10,6 +10,7 @@ const REQUIRED = [
   ["appendonly", "yes", "a restart loses every write since the last snapshot"],
   ["appendfsync", "always", "a crash of the machine loses the latest writes"],
   ["no-appendfsync-on-rewrite", "no", "writes are not flushed while a snapshot or a rewrite runs"],
+  ["maxmemory-policy", "noeviction", "a full server may evict any key"],
 ] as const;
 
 const WITHOUT_LOG =
@@ -24,6 +25,8 @@ const UPSTASH: Risk = {
   refused: true,
 };
 
+const HOW_TO_TELL = "Ask your provider, or allow this user INFO and CONFIG GET.";
+
 /** How a server refuses a command that is renamed, disabled or beyond the user's rights. */
 const UNREADABLE = /^(NOPERM|ERR)\b/;
 
@@ -32,40 +35,28 @@ export async function serverRisks(send: Send): Promise<Risk[]> {
   const settings = await readSettings(send);
   if (settings.get("role") === "slave") throw new ReadOnlyError("It is a replica. Give the address of its primary.");
   if (settings.has("upstash_version")) return [UPSTASH];
-  const risks = REQUIRED.flatMap(([setting, required, harm]) => {
-    const value = settings.get(setting);
-    if (value === undefined) return unreadable(setting, `is ${required}`);
-    return value === required ? [] : refusal(settings, setting, required, harm);
+  // The `volatile-` policies evict only keys that expire, and records never do. The others are refused even without a
+  // `maxmemory`, since one that is set later evicts at once, before any connection is checked again.
+  if (settings.get("maxmemory-policy")?.startsWith("allkeys") === false) settings.set("maxmemory-policy", "noeviction");
+  const risks = REQUIRED.flatMap(([setting, safe, harm]) => {
+    const wanted = `${setting} ${safe}`;
+    // Only CONFIG tells appendfsync, so without it the server is likely a managed one.
+    const fix = settings.has("appendfsync")
+      ? `Run CONFIG SET ${wanted}, and put "${wanted}" in the server's config file or your provider's settings.`
+      : `Choose "${wanted}" in your provider's settings.${setting === "appendonly" ? WITHOUT_LOG : ""}`;
+    const requirement = { name: riskName("redis", setting), setting, safe, harm, fix };
+    return checkSetting(requirement, settings.get(setting), HOW_TO_TELL);
   });
-  return [...risks, ...evictionRisks(settings), ...replicaRisks(settings)];
-}
-
-function refusal(settings: Map<string, string>, setting: string, required: string, harm: string): Risk {
-  const wanted = `${setting} ${required}`;
-  // Only CONFIG tells appendfsync, so without it the server is likely a managed one.
-  const fix = settings.has("appendfsync")
-    ? `Run CONFIG SET ${wanted}, and put "${wanted}" in the server's config file or your provider's settings.`
-    : `Choose "${wanted}" in your provider's settings.${setting === "appendonly" ? WITHOUT_LOG : ""}`;
-  const message = `${setting} is ${settings.get(setting)}: ${harm}.`;
-  return { name: riskName("redis", setting), setting, message, fix, refused: true };
-}
-
-/**
- * The `volatile-` policies evict only keys that expire, and records never do. The others are refused even without a
- * `maxmemory`, since one that is set later evicts at once, before any connection is checked again.
- */
-function evictionRisks(settings: Map<string, string>): Risk[] {
-  const setting = "maxmemory-policy";
-  const policy = settings.get(setting);
-  if (policy === undefined) return [unreadable(setting, "is noeviction")];
-  if (!policy.startsWith("allkeys")) return [];
-  return [refusal(settings, setting, "noeviction", "a full server may evict any key")];
+  return [...risks, ...replicaRisks(settings)];
 }
 
 /** Refused, since Redis has no identity: nothing would stop the counts after a failover. */
 function replicaRisks(settings: Map<string, string>): Risk[] {
   const setting = "replication";
-  if (!settings.has("connected_slaves")) return [unreadable(setting, "is off")];
+  if (!settings.has("connected_slaves")) {
+    const message = "It could not be read whether the server has replicas, which may lack the latest writes.";
+    return [{ name: "redis-replication-unknown", setting, message, fix: HOW_TO_TELL }];
+  }
   // A backup by `redis-cli --rdb` is listed too, with no port.
   const replicas = [...settings].filter(([name, value]) => /^slave\d+$/.test(name) && !value.includes("port=0,"));
   if (replicas.length === 0) return [];
@@ -74,22 +65,12 @@ function replicaRisks(settings: Map<string, string>): Risk[] {
   return [{ name: "redis-async-replica", setting, message, fix, refused: true }];
 }
 
-function unreadable(setting: string, wanted: string): Risk {
-  return {
-    name: `${riskName("redis", setting)}-unknown`,
-    setting,
-    message: `${setting} cannot be read, so the server may be able to lose writes.`,
-    fix: `Make sure with your provider that ${setting} ${wanted}, or allow this user INFO and CONFIG GET.`,
-  };
-}
-
 /** Hosted servers often refuse CONFIG but answer INFO, which tells some of the same. */
 async function readSettings(send: Send): Promise<Map<string, string>> {
   const ask = (...words: string[]): Promise<unknown> =>
     send(...words).catch((error) => (UNREADABLE.test(messageOf(error)) ? undefined : Promise.reject(error)));
   // Before Redis 7, CONFIG GET takes one name.
-  const names = [...REQUIRED.map(([name]) => name), "maxmemory-policy"];
-  const [info, ...pairs] = await Promise.all([ask("INFO"), ...names.map((name) => ask("CONFIG", "GET", name))]);
+  const [info, ...pairs] = await Promise.all([ask("INFO"), ...REQUIRED.map(([name]) => ask("CONFIG", "GET", name))]);
   const settings = new Map<string, string>();
   for (const [, name = "", value = ""] of String(info ?? "").matchAll(/^(\w+):(\S*)/gm)) {
     if (name === "aof_enabled") settings.set("appendonly", value === "1" ? "yes" : "no");

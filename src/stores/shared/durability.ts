@@ -24,9 +24,29 @@ export interface Risk extends Finding {
 
 const NAME = /^(true|failover|store-changed|(postgres|mysql|redis|sqlite|etcd|zookeeper|consul|mongodb)(-[a-z]+)+)$/;
 
+/** What a setting must be, for the server to keep its writes. */
+export interface Requirement {
+  /** Of the risk. */
+  name: string;
+  setting: string;
+  safe: string;
+  /** What happens otherwise. */
+  harm: string;
+  fix: string;
+}
+
 /** The name of a risk in one setting, such as `mysql-sync-binlog`. */
 export function riskName(engine: string, setting: string): string {
   return `${engine}-${setting.replaceAll("_", "-")}`;
+}
+
+/** A bad value is refused. A missing one is only reported, with `howToTell` as its fix. */
+export function checkSetting(requirement: Requirement, value: string | null | undefined, howToTell: string): Risk[] {
+  const { name, setting, safe, harm, fix } = requirement;
+  if (value === safe) return [];
+  if (value) return [{ name, setting, message: `${setting} is ${value}: ${harm}.`, fix, refused: true }];
+  const message = `${setting} could not be read. Unless it is ${safe}, ${harm}.`;
+  return [{ name: `${name}-unknown`, setting, message, fix: howToTell }];
 }
 
 /** What the option and the URL name, unless the option is `false`. Removes `acceptRisk` from the query. */
