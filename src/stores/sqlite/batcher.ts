@@ -3,7 +3,7 @@ import type Libsql from "libsql";
 import { untilAborted } from "../shared/abort.js";
 import { loadDriver } from "../shared/driver.js";
 import { isResult } from "./attachment.js";
-import type { SqliteFile, Visit } from "./file.js";
+import type { Access, SqliteFile, Transact } from "./file.js";
 
 /** One transaction takes no more statements after this long, since it blocks the event loop. */
 const BATCH_MS = 10;
@@ -41,7 +41,7 @@ export class Batcher {
     return this.#call("write", sql, values, signal);
   }
 
-  async #call<Result>(kind: keyof Visit, sql: string, values: string[], signal: AbortSignal): Promise<Result> {
+  async #call<Result>(access: Access, sql: string, values: string[], signal: AbortSignal): Promise<Result> {
     this.#driver ??= loadDriver("libsql", importLibsql);
     const driver = await this.#driver;
     signal.throwIfAborted();
@@ -49,9 +49,9 @@ export class Batcher {
     const answer = new Promise<Result>((resolve, reject) => {
       call = { sql, values, resolve, reject };
     });
-    this.#waiting[kind].add(call);
+    this.#waiting[access].add(call);
     if (!this.#isRunning) void this.#run(driver);
-    return untilAborted(signal, answer).finally(() => this.#waiting[kind].delete(call));
+    return untilAborted(signal, answer).finally(() => this.#waiting[access].delete(call));
   }
 
   /** SQLite's own busy timeout would block the event loop, so it stays 0 and the waiting is done here. */
@@ -78,9 +78,9 @@ export class Batcher {
     const startedAt = performance.now();
     if (startedAt - this.#leftAt >= REST_MS) this.#heldMs = 0;
     try {
-      this.#file.visit(driver, (visit) => {
-        this.#serve("read", visit);
-        this.#serve("write", visit);
+      this.#file.visit(driver, (transact) => {
+        this.#serve("read", transact);
+        this.#serve("write", transact);
       });
     } catch (error) {
       if (isResult("busy", error)) return false;
@@ -94,11 +94,11 @@ export class Batcher {
     return true;
   }
 
-  #serve(kind: keyof Visit, visit: Visit): void {
-    const calls = this.#waiting[kind];
+  #serve(access: Access, transact: Transact): void {
+    const calls = this.#waiting[access];
     if (calls.size === 0) return;
     const results = new Map<Call, unknown>();
-    visit[kind]((run: (sql: string, values: string[]) => unknown) => {
+    transact(access, (run) => {
       const endsAt = performance.now() + BATCH_MS;
       for (const call of calls) {
         results.set(call, run(call.sql, call.values));

@@ -5,7 +5,7 @@ import { HapaxError } from "../../errors.js";
 import type { Finding } from "../../records/store.js";
 import { messageOf, printable, show } from "../../text.js";
 import { type AcceptedRisks, judgeRisks, type Risk } from "../shared/durability.js";
-import { TableCreation } from "../shared/restore.js";
+import { mayBeRestoring, TableCreation } from "../shared/restore.js";
 import { Attachment, isResult } from "./attachment.js";
 import { fileSystemRisks } from "./path.js";
 
@@ -17,11 +17,11 @@ const DURABLY = "PRAGMA fullfsync = ON; PRAGMA file.synchronous = EXTRA";
 const DENIED_BY_SYSTEM = ["EACCES", "EPERM", "EROFS", "ENOTDIR", "EEXIST", "ENOENT", "ELOOP", "ENAMETOOLONG"];
 const READONLY_DBMOVED = 1032;
 
-/** What can be done during a visit. Each is one transaction, whose results count only once it has returned. */
-export interface Visit {
-  read(work: (select: (sql: string, values: string[]) => unknown[]) => void): void;
-  write(work: (change: (sql: string, values: string[]) => number) => void): void;
-}
+/** A statement that reads gives its rows, and one that writes the number that it changed. */
+export type Access = "read" | "write";
+
+/** Runs one transaction, whose results count only once it has returned. */
+export type Transact = (access: Access, work: (run: (sql: string, values: string[]) => unknown) => void) => void;
 
 /**
  * The database file. A process loses its POSIX locks on a file whenever it closes any descriptor of it, as a copy
@@ -33,6 +33,7 @@ export class SqliteFile {
   /** The risks that were accepted at the last visit. */
   findings: Finding[] = [];
   readonly #path: string;
+  readonly #location: string;
   readonly #mayCreate: boolean;
   readonly #acceptRisk: AcceptedRisks;
   #fileSystemRisks: Risk[] | undefined;
@@ -40,15 +41,15 @@ export class SqliteFile {
 
   constructor(path: string, mayCreate: boolean, acceptRisk: AcceptedRisks) {
     this.#path = path;
+    this.#location = `SQLite file ${show(path)}`;
     this.#mayCreate = mayCreate;
     this.#acceptRisk = acceptRisk;
   }
 
   /** Throws SQLite's own error if the file is busy. */
-  visit(Driver: typeof Libsql, work: (visit: Visit) => void): void {
+  visit(Driver: typeof Libsql, work: (transact: Transact) => void): void {
     try {
       const found = this.#find();
-      if (!found) return void work(this.#absent("is missing"));
       this.#connections ??= [new Attachment(Driver), new Attachment(Driver)];
       const [records, lock] = this.#connections;
       // Every symbolic link to the file must lead to one lock.
@@ -73,14 +74,14 @@ export class SqliteFile {
     return fs.statSync(this.#path, { bigint: true, throwIfNoEntry: false });
   }
 
-  #find(): fs.BigIntStats | undefined {
+  #find(): fs.BigIntStats {
     const path = this.#path;
-    if (this.#mayCreate && this.creation.isAllowed && !this.#stat()) {
+    if (this.creation.isAllowed && !this.#stat()) {
       fs.mkdirSync(dirname(path), { recursive: true });
       fs.closeSync(fs.openSync(path, "a", 0o644));
     }
     const found = this.#stat();
-    if (!found) return undefined;
+    if (!found) throw this.creation.refusal(this.#location, "the file is missing");
     if (!found.isFile()) {
       throw new HapaxError("INVALID_OPTION", `The SQLite path ${show(path)} is not a file. Give the path of one.`);
     }
@@ -108,60 +109,41 @@ export class SqliteFile {
     return true;
   }
 
-  #enter(records: Attachment, path: string, found: fs.BigIntStats): Visit {
+  #enter(records: Attachment, path: string, found: fs.BigIntStats): Transact {
     records.exec(DURABLY);
     try {
       records.exec(TOUCH);
     } catch (error) {
       if (!messageOf(error).includes("no such table")) throw error;
-      if (!this.#mayCreate || !this.creation.isAllowed) return this.#absent("has no table hapax_records");
+      if (!this.creation.isAllowed) throw this.creation.refusal(this.#location, "it has no table hapax_records");
       records.exec(CREATE);
     }
     this.creation.hasSeenTable = true;
     this.#fileSystemRisks ??= fileSystemRisks(path);
     this.findings = judgeRisks("SQLite", [...this.#fileSystemRisks, ...leaveWal(records, path)], this.#acceptRisk);
-    const transact = (begin: string, work: () => void): void => {
-      records.exec(begin);
-      work();
+    return (access, work) => {
+      records.exec(access === "read" ? `BEGIN; ${TOUCH}` : "BEGIN EXCLUSIVE");
+      work((sql, values) => {
+        const statement = records.statement(sql);
+        return access === "read" ? statement.all(values) : statement.run(values).changes;
+      });
       records.exec("COMMIT");
       // No other process would see a write to a file that has lost its name.
-      if (this.#stat()?.ino !== found.ino) throw this.#vanished("was moved or replaced");
+      if (this.#stat()?.ino !== found.ino) throw mayBeRestoring(this.#location, "the file was moved or replaced");
     };
-    return {
-      read: (work) => transact(`BEGIN; ${TOUCH}`, () => work((sql, values) => records.statement(sql).all(values))),
-      write: (work) =>
-        transact("BEGIN EXCLUSIVE", () => work((sql, values) => records.statement(sql).run(values).changes)),
-    };
-  }
-
-  #absent(problem: string): Visit {
-    const fail = (): never => {
-      const isRefused = this.#mayCreate && !this.creation.hasSeenTable && !this.creation.isAllowed;
-      throw isRefused ? this.creation.refusal(`SQLite file ${show(this.#path)}`, problem) : this.#vanished(problem);
-    };
-    return { read: (work) => (this.creation.hasSeenTable || this.#mayCreate ? fail() : work(() => [])), write: fail };
-  }
-
-  #vanished(problem: string): HapaxError {
-    const advice = "A restore may be under way, so this process waits and does not create it.";
-    return new HapaxError("STORE_UNAVAILABLE", `The SQLite file ${show(this.#path)} ${problem}. ${advice}`);
   }
 
   #explain(cause: unknown): unknown {
     this.close();
     if (cause instanceof HapaxError) return cause;
-    const problem = `The SQLite file ${show(this.#path)} cannot be used (${printable(messageOf(cause))}).`;
+    const problem = `The ${this.#location} cannot be used (${printable(messageOf(cause))}).`;
     if (isResult("corrupt", cause)) {
       const fix = "Check the path, or restore it and run hapax recover.";
       return new HapaxError("STORE_CORRUPT", `${problem} ${fix}`, { cause });
     }
     const { code, rawCode } = Object(cause);
-    if (
-      this.creation.hasSeenTable &&
-      (code === "ENOENT" || rawCode === READONLY_DBMOVED || !fs.existsSync(this.#path))
-    ) {
-      return this.#vanished("was moved or replaced");
-    }
+    const isGone = code === "ENOENT" || rawCode === READONLY_DBMOVED || !fs.existsSync(this.#path);
+    if (this.creation.hasSeenTable && isGone) return mayBeRestoring(this.#location, "the file was moved or replaced");
     if (isResult("denied", cause) || DENIED_BY_SYSTEM.includes(code)) {
       const fix = "Make the file, its -lock file and its folder writable, or choose another path.";
       return new HapaxError("STORE_DENIED", `${problem} ${fix}`, { cause });

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statfsSync } from "node:fs";
 import { isAbsolute, resolve, sep } from "node:path";
 import { HapaxError } from "../../errors.js";
-import { invalidOption } from "../../options.js";
+import { checkOptionNames, invalidOption, toChoice } from "../../options.js";
 import type { Finding } from "../../records/store.js";
 import { show } from "../../text.js";
 import type { Risk } from "../shared/durability.js";
@@ -51,17 +51,8 @@ export function locate(given: string): Place {
     throw invalidOption("The SQLite path", path.startsWith("file:") ? path.split("?")[0] : redactUrl(path), fix);
   }
   if (path.trim() === "") throw invalidOption("The SQLite path", given, fix);
-  const isLiteral = query.get("literal") === "true";
-  const unknown = [...query.keys()].find(
-    (name) => name !== "prefix" && name !== "acceptRisk" && !(name === "literal" && isLiteral),
-  );
-  if (unknown !== undefined) {
-    throw invalidOption(
-      "A parameter of the SQLite URL",
-      unknown,
-      "the only ones are prefix, acceptRisk and literal=true.",
-    );
-  }
+  checkOptionNames("A sqlite: URL", Object.fromEntries(query), ["prefix", "acceptRisk", "literal"]);
+  const isLiteral = toChoice("literal", query.get("literal") ?? "false", ["true", "false"]) === "true";
   query.delete("literal");
   const absolute = resolve(path);
   const slip = isLiteral ? undefined : (slipIn(path, isUrl ? slashes : undefined) ?? slipOverLink(path));

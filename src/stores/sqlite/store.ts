@@ -26,12 +26,21 @@ export function storeOnFile(given: string, options: PrefixOption & RiskOption & 
   const acceptRisk = acceptsRisk(options.acceptRisk, query);
   const file = new SqliteFile(path, options.mayCreate, acceptRisk);
   const batcher = new Batcher(file);
+  if (!options.mayCreate) file.creation.allow(false);
+
+  function select<Found>(sql: string, values: string[], signal: AbortSignal): Promise<Found[]> {
+    return batcher.select<Found>(sql, values, signal).catch((error) => {
+      if (options.mayCreate || error.code !== "UNKNOWN_GENERATOR") throw error;
+      return [];
+    });
+  }
+
   return {
     location: locationOf(`SQLite file ${path}`, root),
     givenSettings: () => acceptRisk.join(),
     acceptedChanges: acceptedChanges(acceptRisk),
     async read(key, signal): Promise<string | undefined> {
-      return (await batcher.select<Row>(READ, [root + key], signal))[0]?.value;
+      return (await select<Row>(READ, [root + key], signal))[0]?.value;
     },
     async swap(key, expected, next, signal): Promise<boolean> {
       const changed = await (expected === undefined
@@ -41,7 +50,7 @@ export function storeOnFile(given: string, options: PrefixOption & RiskOption & 
     },
     async *list(start, signal): AsyncIterable<[string, string]> {
       for (let after: string | undefined = ""; after !== undefined; ) {
-        const rows: Row[] = await batcher.select<Row>(LIST, [root + start, after], signal);
+        const rows: Row[] = await select<Row>(LIST, [root + start, after], signal);
         for (const { key, value } of rows) yield [key.slice(root.length), value];
         after = rows[PAGE - 1]?.key;
       }
@@ -56,8 +65,8 @@ export function storeOnFile(given: string, options: PrefixOption & RiskOption & 
       return readIdentity(path);
     },
     async open(signal, mayCreate): Promise<Finding[]> {
-      file.creation.allow(mayCreate);
-      const [other] = await batcher.select<{ name: string }>(OTHER_TABLE, [], signal);
+      file.creation.allow(options.mayCreate && mayCreate);
+      const [other] = await select<{ name: string }>(OTHER_TABLE, [], signal);
       return [...findings, ...file.findings, ...(other ? [otherTableFinding(path, other.name)] : [])];
     },
     async close(): Promise<void> {
