@@ -21,7 +21,7 @@ import {
   sequenceGenerator,
   type Versions,
 } from "../issuing/index.js";
-import { checkOptionNames, invalidOption, toChoice, toInteger } from "../options.js";
+import { checkOptionNames, checkTypes, invalidOption, toChoice, toInteger } from "../options.js";
 import { checkName } from "../records/names.js";
 import { show } from "../text.js";
 import { backgroundScheduler } from "../waiting/background.js";
@@ -104,11 +104,9 @@ export function createClient(options: ClientOptions): Client {
   checkOptionNames("createClient", options, CLIENT_OPTIONS);
   const { token, onEvent, serverless = isWorkerd(), fetch: send = globalThis.fetch } = options;
   checkToken(token);
-  if (typeof send !== "function") throw invalidOption("fetch", send, "give a function.");
-  if (onEvent !== undefined && typeof onEvent !== "function")
-    throw invalidOption("onEvent", onEvent, "give a function.");
+  checkTypes("function", { fetch: send, onEvent });
+  checkTypes("boolean", { serverless });
   const timeoutMs = toInteger("timeoutMs", options.timeoutMs ?? 5000, 1, 3_600_000);
-  if (typeof serverless !== "boolean") throw invalidOption("serverless", serverless, "give true or false.");
   const scheduler = serverless ? new PerCallScheduler(systemEnvironment) : backgroundScheduler(systemEnvironment);
   const runtime = runtimeOn(scheduler, timeoutMs, createReporter(onEvent));
   const headers = { ...(token && { authorization: `Bearer ${token}` }), ...(serverless && { connection: "close" }) };
@@ -190,7 +188,7 @@ export function createClient(options: ClientOptions): Client {
       checkName(name);
       const hasWindows = kind === "snowflake" && given?.local;
       checkOptionNames("A client's generator", given, hasWindows ? [...known, "fields"] : known);
-      if (typeof (given.local ?? false) !== "boolean") throw invalidOption("local", given.local, "give true or false.");
+      checkTypes("boolean", { local: given.local });
       if (hasWindows) return localSnowflake(name, given);
       return given.local ? local(name, given.as) : remote(name, specs, given.as);
     };
