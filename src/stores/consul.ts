@@ -11,10 +11,18 @@ import {
   strangeReply,
 } from "./cluster/http.js";
 import { keyToPath, pathToKey, prefixToPath } from "./cluster/path.js";
-import { judgeRisks, type Risk } from "./shared/durability.js";
+import { checkSetting, judgeRisks, type Requirement, type Risk } from "./shared/durability.js";
 import { Failover } from "./shared/failover.js";
 
 const CONSUL = { scheme: "consul", defaultPort: 8500, settings: ["token", "dc"] };
+
+const DEVELOPMENT_MODE: Requirement = {
+  name: "consul-dev",
+  setting: "-dev",
+  safe: "false",
+  harm: "Consul forgets every record when it stops",
+  fix: "Start it with -server and -data-dir in place of -dev.",
+};
 
 interface ConsulOptions extends ClusterOptions {
   /** An ACL token. */
@@ -41,15 +49,15 @@ interface Agent {
  * const hapax = createHapax({ store: consulStore(`consul://a:8500,b:8500?token=${token}`) });
  */
 export function consulStore(target: string | ConsulOptions, options: ClusterStoreOptions = {}): Store {
-  const { address, prefix: ownPrefix, acceptRisk, description } = toCluster(CONSUL, target, options);
-  const root = `${address.root}/${ownPrefix}`;
-  const { token, dc } = address.settings;
+  const cluster = toCluster(CONSUL, target, options);
+  const root = `${cluster.root}/${cluster.prefix}`;
+  const { token, dc } = cluster.settings;
   if (token !== undefined && !/^[!-~]+$/.test(token)) {
     throw new HapaxError("INVALID_OPTION", "token is empty or has a space or line break: give the token's SecretID.");
   }
   const headers = token === undefined ? {} : { "x-consul-token": token };
-  const http = new HttpClient(address);
-  const failover = new Failover(address.endpoints);
+  const http = new HttpClient(cluster);
+  const failover = new Failover(cluster.endpoints);
 
   function urlOf(path: string, query: string): string {
     return `/v1/kv/${encodeURI(root + path)}?${query}${dc === undefined ? "" : `&dc=${encodeURIComponent(dc)}`}`;
@@ -63,7 +71,7 @@ export function consulStore(target: string | ConsulOptions, options: ClusterStor
       throw new HapaxError("STORE_DENIED", `Consul refused a key (${said}). ${fix}`);
     }
     if (reply.status !== 403) throw new Error(said);
-    const fix = `Give a token with the rule: key_prefix "${address.root}/" { policy = "write" }`;
+    const fix = `Give a token with the rule: key_prefix "${cluster.root}/" { policy = "write" }`;
     throw new HapaxError(
       "STORE_DENIED",
       `Consul refused ${token ? "the token" : "a client with no token"} (${said}). ${fix}`,
@@ -86,7 +94,7 @@ export function consulStore(target: string | ConsulOptions, options: ClusterStor
   }
 
   return {
-    ...description,
+    ...cluster.description,
 
     async read(key, signal): Promise<string | undefined> {
       const [entry] = await get(keyToPath(key), "", signal);
@@ -129,7 +137,7 @@ export function consulStore(target: string | ConsulOptions, options: ClusterStor
     async open(signal): Promise<Finding[]> {
       // A list leaves out in silence what the token may not read. Reading one key makes Consul say so.
       await get("probe", "", signal);
-      return judgeRisks("This Consul", risksOf(await askAgent("/v1/agent/self", signal), dc), acceptRisk);
+      return judgeRisks("This Consul", risksOf(await askAgent("/v1/agent/self", signal), dc), cluster.acceptRisk);
     },
 
     async close(): Promise<void> {
@@ -142,29 +150,9 @@ export function consulStore(target: string | ConsulOptions, options: ClusterStor
 function risksOf(reply: HttpReply, dc: string | undefined): Risk[] {
   const { Config, DebugConfig } = reply.status === 200 ? parseReply<Agent>(reply) : ({} as Agent);
   const isOurServer = Config?.Server === true && (dc === undefined || dc === Config.Datacenter);
-  if (isOurServer && DebugConfig?.DevMode === false) return [];
-  if (isOurServer && DebugConfig?.DevMode === true) {
-    const message = "Consul runs in development mode, and forgets every record when it stops.";
-    return [
-      {
-        name: "consul-dev",
-        setting: "-dev",
-        message,
-        fix: "Start it with -server and -data-dir in place of -dev.",
-        refused: true,
-      },
-    ];
-  }
-  const [reason, fix] =
+  const howToTell =
     reply.status === 403
-      ? ["the token may not read the agent", 'Add the rule: agent_prefix "" { policy = "read" }']
-      : ["this agent is not one of them", "See for yourself that they run without -dev, or name them in the URL."];
-  return [
-    {
-      name: "consul-dev-unknown",
-      setting: "-dev",
-      message: `Whether Consul's servers write to disk could not be read: ${reason}.`,
-      fix,
-    },
-  ];
+      ? 'Add the rule: agent_prefix "" { policy = "read" }'
+      : "This agent is no server of the datacenter. See for yourself that those run without -dev, or name them in the URL.";
+  return checkSetting(DEVELOPMENT_MODE, isOurServer ? DebugConfig?.DevMode?.toString() : undefined, howToTell);
 }

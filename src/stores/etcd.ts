@@ -26,11 +26,11 @@ interface Answer {
  * const hapax = createHapax({ store: etcdStore("etcd://user:password@a:2379,b:2379,c:2379") });
  */
 export function etcdStore(target: string | (ClusterOptions & Login), options: ClusterStoreOptions = {}): Store {
-  const { address, prefix: ownPrefix, acceptRisk, description } = toCluster(ETCD, target, options);
-  const root = `${address.root}/${ownPrefix}`;
-  const http = new HttpClient(address);
-  const gateway = new Gateway(http, address);
-  const failover = new Failover(address.endpoints);
+  const cluster = toCluster(ETCD, target, options);
+  const root = `${cluster.root}/${cluster.prefix}`;
+  const http = new HttpClient(cluster);
+  const gateway = new Gateway(http, cluster);
+  const failover = new Failover(cluster.endpoints);
 
   /** A range is linearizable unless it asks otherwise. */
   function range(message: object, signal: AbortSignal): Promise<HttpReply> {
@@ -57,7 +57,7 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Cl
   }
 
   return {
-    ...description,
+    ...cluster.description,
 
     async read(key, signal): Promise<string | undefined> {
       const [record] = answerOf(await range({ key: toBase64(root + key) }, signal)).kvs ?? [];
@@ -97,8 +97,8 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Cl
 
     /** It is made from the first members' addresses and the cluster's token, and outlasts a change of members. */
     async identity(signal): Promise<string | undefined> {
-      const cluster = await failover.any(signal, clusterOf);
-      return cluster && `cluster ${cluster}`;
+      const id = await failover.any(signal, clusterOf);
+      return id && `cluster ${id}`;
     },
 
     async open(signal): Promise<Finding[]> {
@@ -113,7 +113,7 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Cl
         const message = `${both} are of different etcd clusters, so a failover would repeat IDs. List the members of one.`;
         throw new HapaxError("INVALID_OPTION", message);
       }
-      const checks = address.endpoints.map((endpoint) =>
+      const checks = cluster.endpoints.map((endpoint) =>
         withPatience(signal, endpoint === inUse.endpoint ? undefined : PATIENCE_MS, (own) =>
           check(endpoint, own),
         ).catch((error) => {
@@ -122,7 +122,7 @@ export function etcdStore(target: string | (ClusterOptions & Login), options: Cl
           return [unreadable(endpoint, error)];
         }),
       );
-      return judgeRisks("This etcd", (await Promise.all(checks)).flat(), acceptRisk);
+      return judgeRisks("This etcd", (await Promise.all(checks)).flat(), cluster.acceptRisk);
     },
 
     async close(): Promise<void> {

@@ -1,7 +1,6 @@
 import type { ConnectionOptions } from "mysql2";
 import { checkOptionNames } from "../options.js";
 import type { Store } from "../records/store.js";
-import { show } from "../text.js";
 import { Advancer } from "./mysql/advance.js";
 import { MysqlIdentity, mayFailOver } from "./mysql/identity.js";
 import { mysqlServer, NOT_FOUND } from "./mysql/server.js";
@@ -66,8 +65,7 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
     table,
     acceptRisk: options.acceptRisk,
     rights: (account) => `${createSchema}; ${createTable}; GRANT SELECT, INSERT, UPDATE ON ${table.sql} TO ${account};`,
-    withoutRights:
-      schema === undefined ? ownDatabaseFix(target, typeof server === "string" ? server : undefined) : undefined,
+    withoutRights: schema === undefined ? ownDatabaseFix(target) : undefined,
     async audit(session, { settings, account, acceptRisk }) {
       // Look before creating, so that a user with only SELECT, INSERT and UPDATE works.
       await checkColumns(session).catch(async (error) => {
@@ -152,13 +150,9 @@ export function mysqlStore(server: string | ConnectionOptions, options: MysqlSto
 }
 
 /** Never done unasked: processes with different rights would then keep two sets of records, and repeat IDs. */
-function ownDatabaseFix({ database = "NAME" }: MysqlTarget, url: string | undefined): string {
-  const change =
-    url === undefined
-      ? `pass the option schema: ${show(database)}`
-      : `add ${url.includes("?") ? "&" : "?"}schema=${encodeURIComponent(database)} to the URL`;
+function ownDatabaseFix({ database = "NAME" }: MysqlTarget): string {
   return (
-    `Records go in the database hapax by default. To keep them in this user's own database, ${change} in every ` +
-    "process; records already in hapax do not move with it."
+    "Records go in the database hapax by default. To keep them in this user's own database, give every process the " +
+    `URL parameter schema=${encodeURIComponent(database)}, or the option schema; records already in hapax do not move with it.`
   );
 }

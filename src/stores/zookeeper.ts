@@ -1,6 +1,6 @@
 import type { Finding, Store } from "../records/store.js";
 import {
-  type Address,
+  type Cluster,
   type ClusterOptions,
   type ClusterStoreOptions,
   type Login,
@@ -31,13 +31,13 @@ const FORCE_SYNC: Finding = {
  * const hapax = createHapax({ store: zookeeperStore("zookeeper://user:password@a:2181,b:2181,c:2181") });
  */
 export function zookeeperStore(target: string | (ClusterOptions & Login), options: ClusterStoreOptions = {}): Store {
-  const { address, prefix: ownPrefix, description } = toCluster(ZOOKEEPER, target, options);
-  const root = `/${address.root}/${ownPrefix}`;
+  const cluster = toCluster(ZOOKEEPER, target, options);
+  const root = `/${cluster.root}/${cluster.prefix}`;
   const creation = new TableCreation();
-  const sessions = new ConnectionKeeper(connector(address, creation));
+  const sessions = new ConnectionKeeper(connector(cluster, creation));
 
   return {
-    ...description,
+    ...cluster.description,
 
     read(key, signal): Promise<string | undefined> {
       return sessions.use(signal, async (tree) => {
@@ -82,7 +82,7 @@ export function zookeeperStore(target: string | (ClusterOptions & Login), option
     identity(signal): Promise<string | undefined> {
       return sessions.use(signal, async (tree) => {
         // An old read will do, since the time never changes.
-        const node = await tree.get(`/${address.root}`);
+        const node = await tree.get(`/${cluster.root}`);
         return node && `node of ${node.createdMs}`;
       });
     },
@@ -99,15 +99,15 @@ export function zookeeperStore(target: string | (ClusterOptions & Login), option
   };
 }
 
-function connector(address: Address, creation: TableCreation): Connect<Tree> {
-  const failover = new Failover(address.endpoints);
+function connector(cluster: Cluster, creation: TableCreation): Connect<Tree> {
+  const failover = new Failover(cluster.endpoints);
   return (signal, onLost) =>
     failover.any(signal, async (endpoint, own) => {
-      const tls = await address.tlsFor(endpoint);
+      const tls = await cluster.readTls();
       own.throwIfAborted();
       const session = new Session(endpoint, tls);
       const { socket } = session;
-      const tree = new Tree(session, address, creation);
+      const tree = new Tree(session, cluster, creation);
       own.addEventListener("abort", () => socket.destroy());
       try {
         await session.start();

@@ -99,7 +99,7 @@ for (const engine of MYSQL_ENGINES) {
         const url = `mysql://shop@localhost:${server.port}/my&shop?ssl-ca=${tls.ca}`;
         const error = await failureOf(open(url));
         expect(error).toMatchObject(refusal("STORE_DENIED", "every process"));
-        const store = closing(mysqlStore(url + /add (\S+) to the URL/.exec(error.message)[1]));
+        const store = closing(mysqlStore(`${url}&${/schema=[^,]+/.exec(error.message)}`));
         expect(await store.swap("k", undefined, "1", soon())).toBe(true);
         expect(await server.query("SELECT 1 FROM `my&shop`.hapax_records")).toHaveLength(1);
       });

@@ -1,16 +1,14 @@
 // Where an etcd, ZooKeeper or Consul cluster is, from a URL or from options.
-import { isIP } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { HapaxError } from "../../errors.js";
 import { checkOptionNames, invalidOption } from "../../options.js";
 import type { Store } from "../../records/store.js";
 import { show } from "../../text.js";
-import { refuseBlanks } from "../shared/driver-options.js";
 import { type AcceptedRisks, acceptedChanges, acceptsRisk, type RiskOption } from "../shared/durability.js";
 import { keyPrefix, locationOf, type PrefixOption } from "../shared/prefix.js";
 import { settingsOf } from "../shared/settings.js";
-import { readTlsFiles } from "../shared/tls-files.js";
-import { type Endpoint, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "../shared/url.js";
+import { readTlsFiles, type TlsFiles } from "../shared/tls-files.js";
+import { agreed, type Endpoint, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "../shared/url.js";
 
 export interface ClusterOptions {
   /** Each is `host` or `host:port`. A call goes to the next when one is down. */
@@ -34,23 +32,28 @@ export interface ClusterEngine {
   settings: readonly string[];
 }
 
-export interface Address {
+export type ClusterStoreOptions = PrefixOption & RiskOption;
+
+/** What a URL and the options both give. */
+interface Given {
+  hosts: Partial<Endpoint>[];
+  path: string;
+  settings: Record<string, string | undefined>;
+  /** Undefined without TLS. */
+  tls: ConnectionOptions | undefined;
+  tlsFiles?: TlsFiles;
+  query?: URLSearchParams;
+}
+
+export interface Cluster {
   endpoints: readonly Endpoint[];
   /** The folder of all records, with no slash at either end. */
   root: string;
-  settings: Record<string, string | undefined>;
-  /** What is left of a URL's query: the options of the store itself. */
-  query: URLSearchParams;
-  /** Undefined without TLS. Files are read anew at each call, so that renewed certificates are picked up. */
-  tlsFor(endpoint: Endpoint): Promise<ConnectionOptions | undefined>;
-}
-
-export type ClusterStoreOptions = PrefixOption & RiskOption;
-
-export interface Cluster {
-  address: Address;
   prefix: string;
+  settings: Given["settings"];
   acceptRisk: AcceptedRisks;
+  /** Undefined without TLS. Files are read anew at each call, so that renewed certificates are picked up. */
+  readTls(): Promise<ConnectionOptions | undefined>;
   description: Pick<Store, "location" | "acceptedChanges"> & { givenSettings(): string };
 }
 
@@ -63,28 +66,31 @@ export function toCluster(
   options: ClusterStoreOptions,
 ): Cluster {
   checkOptionNames(`${engine.scheme}Store`, options, OPTIONS);
-  const address = typeof target === "object" ? fromOptions(engine, target) : fromUrl(engine, target);
-  if ((address.settings.user === undefined) !== (address.settings.password === undefined)) {
+  const given = typeof target === "object" ? fromOptions(engine, target) : fromUrl(engine, target);
+  const { settings, tls, tlsFiles = {}, query } = given;
+  if ((settings.user === undefined) !== (settings.password === undefined)) {
     throw new HapaxError("INVALID_OPTION", `${engine.scheme}Store needs both a user and a password, or neither.`);
   }
-  const { endpoints, root, settings, query } = address;
+  const endpoints = toEndpoints(given.hosts, { port: engine.defaultPort });
+  const root = toRoot(given.path);
   const [prefix, acceptRisk] = [keyPrefix(options.prefix, query), acceptsRisk(options.acceptRisk, query)];
   const place = `${engine.scheme}://${formatEndpoints(endpoints)}, folder ${root}`;
-  const datacenter = settings.dc === undefined ? "the agent's datacenter" : `datacenter ${settings.dc}`;
+  const datacenter = agreed("dc", settings.dc) ? `datacenter ${settings.dc}` : "the agent's datacenter";
   const description = {
     location: locationOf(engine.settings.includes("dc") ? `${place}, ${datacenter}` : place, prefix),
     givenSettings: settingsOf(target, options),
     acceptedChanges: acceptedChanges(acceptRisk),
   };
-  return { address, prefix, acceptRisk, description };
+  const readTls = async () => tls && { ...tls, ...(await readTlsFiles(tlsFiles)) };
+  return { endpoints, root, prefix, settings, acceptRisk, readTls, description };
 }
 
 export function describeLogin({ user }: Login): string {
   return user === undefined ? "a client with no user" : `the user ${show(user)}`;
 }
 
-function fromUrl({ scheme, defaultPort, settings }: ClusterEngine, text: string): Address {
-  const { query, user, password, ...url } = parseStoreUrl(text, [scheme, `${scheme}s`]);
+function fromUrl({ scheme, settings }: ClusterEngine, text: string): Given {
+  const { hosts, path, query, user, password, ...url } = parseStoreUrl(text, [scheme, `${scheme}s`]);
   const isSecure = url.scheme !== scheme;
   const ownNames = settings.filter((name) => name !== "user" && name !== "password");
   if (!isSecure && TLS_NAMES.some((name) => query.has(name))) {
@@ -96,19 +102,12 @@ function fromUrl({ scheme, defaultPort, settings }: ClusterEngine, text: string)
   checkOptionNames(`A ${scheme}:// URL`, Object.fromEntries(query), [...ownNames, ...TLS_NAMES, ...OPTIONS]);
   const repeated = [...query.keys()].find((name) => query.getAll(name).length > 1);
   if (repeated !== undefined) throw invalidUrl(text, `it gives ${show(repeated)} twice. Give it once.`);
-  const given = Object.fromEntries(query);
-  const { ca, cert, key, servername } = given;
-  return {
-    endpoints: toEndpoints(url.hosts, { port: defaultPort }),
-    root: toRoot(url.path),
-    settings: { user, password, ...Object.fromEntries(ownNames.map((name) => [name, given[name]])) },
-    query,
-    tlsFor: async (endpoint) =>
-      isSecure ? named(endpoint, { ...(await readTlsFiles({ ca, cert, key })), servername }) : undefined,
-  };
+  const { ca, cert, key, servername, ...own } = Object.fromEntries(query);
+  const tls = isSecure ? { servername } : undefined;
+  return { hosts, path, settings: { ...own, user, password }, tls, tlsFiles: { ca, cert, key }, query };
 }
 
-function fromOptions({ scheme, defaultPort, settings }: ClusterEngine, options: ClusterOptions): Address {
+function fromOptions({ scheme, settings }: ClusterEngine, options: ClusterOptions): Given {
   checkOptionNames(`${scheme}Store`, options, ["endpoints", "path", "tls", ...settings]);
   const { endpoints, path = "", tls = false, ...own } = options;
   const isEndpoint = (text: unknown): boolean => typeof text === "string" && /^[^/?#@,]+$/.test(text);
@@ -122,14 +121,8 @@ function fromOptions({ scheme, defaultPort, settings }: ClusterEngine, options: 
     if (value === undefined || typeof value === "string") continue;
     throw new HapaxError("INVALID_OPTION", `${name} is of type ${typeof value}: give text.`);
   }
-  refuseBlanks({ dc: Object(own).dc });
-  return {
-    endpoints: toEndpoints(parseStoreUrl(`${scheme}://${endpoints.join(",")}`, [scheme]).hosts, { port: defaultPort }),
-    root: toRoot(path),
-    settings: own,
-    query: new URLSearchParams(),
-    tlsFor: async (endpoint) => (tls === false ? undefined : named(endpoint, tls === true ? {} : tls)),
-  };
+  const { hosts } = parseStoreUrl(`${scheme}://${endpoints.join(",")}`, [scheme]);
+  return { hosts, path, settings: own, tls: tls === true ? {} : tls || undefined };
 }
 
 function toRoot(path: string): string {
@@ -138,9 +131,4 @@ function toRoot(path: string): string {
     throw invalidOption("The store's path", path, "name each folder with A-Z, a-z, 0-9, _ . : and -.");
   }
   return [...folders, "hapax"].join("/");
-}
-
-/** `tls.connect` sends no server name unless told to, and RFC 6066 forbids an address as one. */
-function named({ host }: Endpoint, options: ConnectionOptions): ConnectionOptions {
-  return options.servername || isIP(host) ? options : { ...options, servername: host };
 }

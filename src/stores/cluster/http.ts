@@ -3,11 +3,10 @@
 import { Agent, type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders, request } from "node:http";
 import { Agent as SecureAgent } from "node:https";
 import { text } from "node:stream/consumers";
-import type { ConnectionOptions } from "node:tls";
 import { shutOut } from "../../records/barrier.js";
 import { printable } from "../../text.js";
 import { type Endpoint, formatEndpoint } from "../shared/url.js";
-import type { Address } from "./address.js";
+import type { Cluster } from "./address.js";
 
 export interface HttpRequest {
   method: "GET" | "POST" | "PUT";
@@ -27,15 +26,15 @@ const POOL = { keepAlive: true, maxSockets: 16, timeout: 30_000 };
 
 /** Connections of the adapter's own. Node lets a process end while they are idle. */
 export class HttpClient {
-  readonly #address: Address;
-  readonly #agents = new Map<Endpoint, Agent>();
+  readonly #cluster: Cluster;
+  #agent: Agent | undefined;
 
-  constructor(address: Address) {
-    this.#address = address;
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
   }
 
   async send(endpoint: Endpoint, { body, ...options }: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
-    const agent = this.#agents.get(endpoint) ?? this.#agentFor(endpoint, await this.#address.tlsFor(endpoint));
+    const agent = this.#agent ?? (await this.#makeAgent());
     signal.throwIfAborted();
     const protocol = agent instanceof SecureAgent ? "https:" : "http:";
     try {
@@ -52,27 +51,24 @@ export class HttpClient {
       return { status: reply.statusCode as number, body: said, headers: reply.headers };
     } catch (error) {
       // What broke this connection has likely broken the idle ones, and each would cost a deadline to find out.
-      if (this.#agents.get(endpoint) === agent) this.#retire(endpoint, agent);
+      if (this.#agent === agent) this.close();
       throw error;
     }
   }
 
   /** Closes idle connections now, and busy ones as their calls end. A later call connects again. */
   close(): void {
-    for (const [endpoint, agent] of this.#agents) this.#retire(endpoint, agent);
+    if (!this.#agent) return;
+    this.#agent.maxFreeSockets = 0;
+    for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
+    this.#agent = undefined;
   }
 
-  /** Another call may have made one while the TLS files were read. */
-  #agentFor(endpoint: Endpoint, tls: ConnectionOptions | undefined): Agent {
-    const agent = this.#agents.get(endpoint) ?? (tls ? new SecureAgent({ ...tls, ...POOL }) : new Agent(POOL));
-    this.#agents.set(endpoint, agent);
-    return agent;
-  }
-
-  #retire(endpoint: Endpoint, agent: Agent): void {
-    this.#agents.delete(endpoint);
-    agent.maxFreeSockets = 0;
-    for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+  async #makeAgent(): Promise<Agent> {
+    const tls = await this.#cluster.readTls();
+    // Another call may have made one while the TLS files were read.
+    this.#agent ??= tls ? new SecureAgent({ ...tls, ...POOL }) : new Agent(POOL);
+    return this.#agent;
   }
 }
 

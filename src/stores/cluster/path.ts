@@ -2,8 +2,6 @@
 // The escapes are part of how records are stored, and can never change.
 
 const EMPTY_NAME = "%";
-/** Most paths have nothing escaped, and a list reads a thousand at each take. */
-const PLAIN_PATH = /^[\w@][\w.-]*(?:\/[\w@][\w.-]*)*$/;
 
 /** Keeps prefixes: the start of a name gives the start of its escaped form. */
 function escapeStart(name: string): string {
@@ -19,7 +17,6 @@ export function keyToPath(key: string): string {
 
 /** Undefined for a path that no key gives, as when another program wrote it. */
 export function pathToKey(path: string): string | undefined {
-  if (PLAIN_PATH.test(path)) return path;
   try {
     const names = path.split("/").map((name) => (name === EMPTY_NAME ? "" : decodeURIComponent(name)));
     const key = names.join("/");

@@ -1,5 +1,5 @@
 import { HapaxError } from "../../errors.js";
-import { type Address, describeLogin } from "../cluster/address.js";
+import { type Cluster, describeLogin } from "../cluster/address.js";
 import { describeReply, type HttpClient, type HttpReply, parseReply } from "../cluster/http.js";
 import type { Endpoint } from "../shared/url.js";
 import { MAKE_ROOM } from "./findings.js";
@@ -18,29 +18,23 @@ const denials = (root: string): Record<string, string> => ({
 /** etcd's JSON gateway, with its logins. */
 export class Gateway {
   readonly #http: HttpClient;
-  readonly #address: Address;
-  /** Undefined before the first login, and empty where etcd asks for none. */
-  #token: string | undefined;
-  /** Shared by the calls that need it, since etcd spends a password hash on each. */
-  readonly #logins = new Map<Endpoint, Promise<void>>();
+  readonly #cluster: Cluster;
+  /** Each is shared by the calls that need it, since etcd spends a password hash on a login. */
+  readonly #tokens = new Map<Endpoint, Promise<string | undefined>>();
 
-  constructor(http: HttpClient, address: Address) {
+  constructor(http: HttpClient, cluster: Cluster) {
     this.#http = http;
-    this.#address = address;
+    this.#cluster = cluster;
   }
 
   /** Gives only a reply with status 200. */
   async call(endpoint: Endpoint, method: string, message: object, signal: AbortSignal): Promise<HttpReply> {
-    const hasUser = this.#address.settings.user !== undefined;
-    if (hasUser && this.#token === undefined) await this.#logInOnce(endpoint, signal);
-    const token = this.#token;
-    let reply = await this.#post(endpoint, method, message, signal, token);
-    if (reply.status !== 200 && hasUser && STALE_TOKEN.test(reply.body)) {
-      if (token === this.#token) await this.#logInOnce(endpoint, signal);
-      // A request that was refused for its token changed nothing, so even a write may be sent again.
-      reply = await this.#post(endpoint, method, message, signal, this.#token);
-    }
-    return this.#accepted(reply);
+    const token = this.#tokenFor(endpoint, signal);
+    const reply = await this.#post(endpoint, method, message, signal, await token);
+    if (reply.status === 200 || !STALE_TOKEN.test(reply.body)) return this.#accepted(reply);
+    if (this.#tokens.get(endpoint) === token) this.#tokens.delete(endpoint);
+    // A request that was refused for its token changed nothing, so even a write may be sent again.
+    return this.#accepted(await this.#post(endpoint, method, message, signal, await this.#tokenFor(endpoint, signal)));
   }
 
   #post(endpoint: Endpoint, method: string, message: object, signal: AbortSignal, token?: string): Promise<HttpReply> {
@@ -49,18 +43,20 @@ export class Gateway {
     return this.#http.send(endpoint, request, signal);
   }
 
-  #logInOnce(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
-    const login =
-      this.#logins.get(endpoint) ?? this.#logIn(endpoint, signal).finally(() => this.#logins.delete(endpoint));
-    this.#logins.set(endpoint, login);
-    return login;
+  #tokenFor(endpoint: Endpoint, signal: AbortSignal): Promise<string | undefined> {
+    const token = this.#tokens.get(endpoint) ?? this.#logIn(endpoint, signal);
+    this.#tokens.set(endpoint, token);
+    token.catch(() => this.#tokens.delete(endpoint));
+    return token;
   }
 
-  async #logIn(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
-    const { user: name, password } = this.#address.settings;
+  /** Gives no token without a user, or where etcd asks for none. */
+  async #logIn(endpoint: Endpoint, signal: AbortSignal): Promise<string | undefined> {
+    const { user: name, password } = this.#cluster.settings;
+    if (name === undefined) return undefined;
     const reply = await this.#post(endpoint, "auth/authenticate", { name, password }, signal);
     const isNeeded = reply.status === 200 || !reply.body.includes("authentication is not enabled");
-    this.#token = isNeeded ? parseReply<{ token: string }>(this.#accepted(reply)).token : "";
+    return isNeeded ? parseReply<{ token: string }>(this.#accepted(reply)).token : undefined;
   }
 
   #accepted(reply: HttpReply): HttpReply {
@@ -72,7 +68,7 @@ export class Gateway {
         `etcd's quota is full, and its NOSPACE alarm stops all writes. ${MAKE_ROOM}`,
       );
     }
-    const { settings, root } = this.#address;
+    const { settings, root } = this.#cluster;
     const [reason, fix] = Object.entries(denials(root)).find(([words]) => reply.body.includes(words)) ?? [];
     if (reason === undefined) throw new Error(describeReply(reply));
     throw new HapaxError("STORE_DENIED", `etcd refused ${describeLogin(settings)}: ${reason}. ${fix}`);

@@ -1,6 +1,6 @@
 import type { ConnectionOptions } from "mysql2";
 import { toChoice } from "../../options.js";
-import { checkSocketPath, refuseBlanks, toDriverOptions } from "../shared/driver-options.js";
+import { checkSocketPath, toDriverOptions } from "../shared/driver-options.js";
 import { type Parameters, readParameters } from "../shared/parameters.js";
 import type { TlsFiles } from "../shared/tls-files.js";
 import { readTls, TLS_PARAMETERS } from "../shared/tls-parameters.js";
@@ -37,7 +37,6 @@ const DRIVER_OPTIONS = `uri host port user database socketPath password password
 /** `own` are the parameters that the URL may have besides the connection's. */
 export function mysqlTarget(given: string | ConnectionOptions, own: readonly string[]): MysqlTarget {
   const { uri: url = "mysql://", ...options } = toDriverOptions(given, "mysql2", DRIVER_OPTIONS);
-  refuseBlanks({ host: options.host, port: options.port });
   const { scheme, user, password, hosts, path, query } = parseStoreUrl(url, ["mysql", "mariadb"]);
   const parameters = readParameters(url, query, PARAMETERS, own);
   const endpoints = toEndpoints(hosts, { port: 3306 }, options);
@@ -57,7 +56,7 @@ export function mysqlTarget(given: string | ConnectionOptions, own: readonly str
   return {
     location: `mysql://${socketPath ?? formatEndpoints(endpoints)}`,
     endpoints,
-    database: agreed("The database", options.database, path || undefined),
+    database: agreed("The database", options.database || undefined, path || undefined),
     driver,
     tlsFiles,
     query,
@@ -75,22 +74,15 @@ function readSsl(
   // MariaDB's drivers check the certificate under useSsl. MySQL's do not, and with requireSSL=false only prefer TLS.
   const checksByDefault = scheme === "mariadb" && usessl !== undefined;
   const onlyPrefers = scheme === "mysql" && /^true,false$/i.test(`${usessl},${requiressl}`);
-  const {
-    level: stated,
-    files: tlsFiles,
-    options,
-  } = readTls({
-    ...parameters,
-    ...(forDriver && { ssl: undefined }),
-    ...(onlyPrefers && { usessl: "prefer" }),
-  });
+  const inForce = { ...parameters, ssl: forDriver ? undefined : ssl, usessl: onlyPrefers ? "prefer" : usessl };
+  const { level: stated, files: tlsFiles, options } = readTls(inForce);
+  const hasFiles = Object.keys(tlsFiles).length > 0;
   if (forDriver !== undefined) {
     if (stated !== undefined) throw invalidUrl(url, "give ssl or ssl-mode, not both.");
     if (forDriver.startsWith("{")) return { ssl: { ...options, ...parseSsl(url, forDriver) }, tlsFiles };
-    if (Object.keys(tlsFiles).length > 0) throw invalidUrl(url, "give ssl=Amazon RDS or files for TLS, not both.");
+    if (hasFiles) throw invalidUrl(url, "give ssl=Amazon RDS or files for TLS, not both.");
     return { ssl: forDriver, tlsFiles };
   }
-  const hasFiles = Object.keys(tlsFiles).length > 0;
   if (stated === "off") return { ssl: false, tlsFiles };
   if ((stated ?? "prefer") === "prefer" && !hasFiles && !options.minVersion) return { tlsFiles };
   let level = stated ?? (hasFiles ? "name" : "unchecked");

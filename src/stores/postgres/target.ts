@@ -1,5 +1,5 @@
 import type { ClientConfig } from "pg";
-import { refuseBlanks, toDriverOptions } from "../shared/driver-options.js";
+import { toDriverOptions } from "../shared/driver-options.js";
 import { type Parameters, readParameters } from "../shared/parameters.js";
 import { agreed, type Endpoint, formatEndpoints, invalidUrl, parseStoreUrl, toEndpoints } from "../shared/url.js";
 import { readSecurity, SECURITY_PARAMETERS, type Security } from "./security.js";
@@ -38,7 +38,6 @@ export interface Target {
 }
 
 const PARAMETERS = ["host", "port", "user", "password", "dbname", "schema", "options", "applicationname"];
-const SCHEMA_OPTIONS = ["schema", "currentSchema", "search_path", "searchPath", "schema_search_path"];
 /** Those of a client, and then of a pool. */
 const DRIVER_OPTIONS =
   `connectionString host port user database password ssl sslnegotiation enableChannelBinding options
@@ -49,9 +48,8 @@ const DRIVER_OPTIONS =
 
 /** @internal */
 export function postgresTarget(given: string | PostgresDriverOptions): Target {
-  const options = toDriverOptions(given, "pg", [...DRIVER_OPTIONS, ...SCHEMA_OPTIONS]);
+  const options = toDriverOptions(given, "pg", DRIVER_OPTIONS);
   const { connectionString: url = "postgres://", ...config } = options as ClientConfig;
-  refuseBlanks({ host: config.host, port: config.port, user: config.user, database: config.database });
   const { user, password, hosts, path, query } = parseStoreUrl(url, ["postgres", "postgresql"]);
   const parameters = readParameters(url, query, [...PARAMETERS, ...SECURITY_PARAMETERS], ["prefix", "acceptRisk"]);
   const { PGHOST, PGPORT, PGDATABASE, PGUSER } = process.env;
@@ -59,7 +57,7 @@ export function postgresTarget(given: string | PostgresDriverOptions): Target {
   const security = readSecurity(parameters, config.ssl);
   const driver: ClientConfig = {
     ...config,
-    user: parameters.user ?? user ?? config.user,
+    user: parameters.user ?? user ?? agreed("The user", config.user),
     // A pool's `options` hides its password from a spread.
     password: parameters.password || (password ?? options.password),
     database: agreed("The database", parameters.dbname, path || undefined, config.database),
@@ -67,7 +65,6 @@ export function postgresTarget(given: string | PostgresDriverOptions): Target {
     application_name: parameters.applicationname ?? config.application_name,
     ...security.config,
   };
-  const stated = parameters.schema || SCHEMA_OPTIONS.map((name) => Object(options)[name]).find(Boolean);
   const servers = `postgres://${formatEndpoints(endpoints)}`;
   return {
     location: `${servers}/${driver.database || PGDATABASE || driver.user || PGUSER || ""}`,
@@ -76,7 +73,7 @@ export function postgresTarget(given: string | PostgresDriverOptions): Target {
     endpoints,
     driver,
     security,
-    statedSchemas: stated ? String(stated).split(/\s*,\s*/) : [],
+    statedSchemas: parameters.schema ? parameters.schema.split(/\s*,\s*/) : [],
     query,
   };
 }

@@ -1,6 +1,6 @@
 import type { RedisClientOptions } from "redis";
 import { invalidOption, toChoice, toInteger } from "../../options.js";
-import { checkDriverNames, checkSocketPath, refuseBlanks, toDriverOptions } from "../shared/driver-options.js";
+import { checkDriverNames, checkSocketPath, toDriverOptions } from "../shared/driver-options.js";
 import { readParameters } from "../shared/parameters.js";
 import type { TlsFiles } from "../shared/tls-files.js";
 import { checksFor, readTls, TLS_PARAMETERS } from "../shared/tls-parameters.js";
@@ -37,20 +37,14 @@ export function redisTarget(given: string | RedisDriverOptions, own: readonly st
   const options = toDriverOptions(given, "redis", DRIVER_OPTIONS);
   checkDriverNames(Object(options.socket), "redis, under socket", SOCKET_OPTIONS);
   const { host, port, path: socketPath, tls: wantsTls } = Object(options.socket);
-  refuseBlanks({ host, port });
   checkSocketPath("socket.path", socketPath);
   if (socketPath && options.url) throw invalidOption("socket.path", socketPath, "a url is also given. Give only one.");
   const { url = wantsTls ? "rediss://" : "redis://", credentialsProvider, name } = options;
   const { scheme, user, password, hosts, path, query } = parseStoreUrl(url, ["redis", "rediss", "valkey", "valkeys"]);
   const parameters = readParameters(url, query, PARAMETERS, own);
   const endpoints = toEndpoints(hosts, { port: 6379 }, { host, port });
-  const numbers = [path || undefined, parameters.db, options.database].filter(
-    (each) => each !== undefined && each !== null,
-  );
-  const database = agreed(
-    "The database",
-    ...numbers.map((each) => toInteger("The number of a database", each, 0, 999_999_999)),
-  );
+  const number = agreed<string | number>("The database", path || undefined, parameters.db, options.database);
+  const database = toInteger("The number of a database", number ?? 0, 0, 999_999_999);
 
   const { level, files: tlsFiles, options: tlsOptions } = readTls(parameters);
   const isSecure = scheme === "rediss" || scheme === "valkeys";
@@ -66,7 +60,7 @@ export function redisTarget(given: string | RedisDriverOptions, own: readonly st
     tls,
   } as RedisDriverOptions["socket"];
   return {
-    location: `redis://${socketPath ?? formatEndpoints(endpoints)}/${database ?? 0}`,
+    location: `redis://${socketPath ?? formatEndpoints(endpoints)}/${database}`,
     endpoints,
     tlsFiles,
     query,

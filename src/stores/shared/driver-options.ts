@@ -37,13 +37,6 @@ export function checkDriverNames(given: object, driver: string, known: string[])
   }
 }
 
-/** An unset variable makes "" or NaN, which a driver replaces with its default in silence. */
-export function refuseBlanks(options: Record<string, unknown>): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (value === "" || Number.isNaN(value)) throw invalidOption(name, value, "give it a value, or leave it out.");
-  }
-}
-
 export function checkSocketPath(what: string, path: unknown): void {
   // A backslash starts a named pipe of Windows, and NUL an abstract socket of Linux.
   if (path === undefined || path === null || /^[/\\\0]/.test(String(path))) return;

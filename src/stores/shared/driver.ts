@@ -20,16 +20,12 @@ export async function loadDriver<Driver>(name: string, load: () => Promise<Drive
 function explain(name: string, cause: unknown): string {
   const [reason = ""] = messageOf(cause).split("\n");
   const leaveOut = `mark ${name} as external (in esbuild, --external:${name}) and install it beside the bundle`;
-  // It comes with Hapax, so it is seldom simply missing.
-  if (name === "libsql") {
-    const otherwise = "Otherwise reinstall your dependencies on this machine, with the optional ones.";
-    return `did not load (${reason}). It has a native part, which no bundle can hold. If you bundle, ${leaveOut}. ${otherwise}`;
-  }
-  if (/MODULE_NOT_FOUND$/.test(Object(cause).code) && reason.includes(`'${name}'`)) {
+  // libsql comes with Hapax, so it is seldom simply missing. No bundle can hold its native part.
+  if (name !== "libsql" && /MODULE_NOT_FOUND$/.test(Object(cause).code) && reason.includes(`'${name}'`)) {
     return `is not installed. Run: npm install ${name}`;
   }
-  if (reason.startsWith("Dynamic require of")) {
+  if (name !== "libsql" && reason.startsWith("Dynamic require of")) {
     return `is CommonJS, and was bundled into an ES module that has no require. Either ${leaveOut}, or give esbuild: ${BANNER}`;
   }
-  return `did not load (${reason}). If you bundle, ${leaveOut}. Otherwise reinstall your dependencies.`;
+  return `did not load (${reason}). If you bundle, ${leaveOut}. Otherwise reinstall your dependencies on this machine, with the optional ones.`;
 }

@@ -25,11 +25,10 @@ export interface StoreUrl {
 }
 
 const URL_PARTS = /^([a-z][a-z\d+.-]*):\/\/(?:([^/?#]*)@)?([^/?#@]*)(?:\/([^?#@]*))?(?:\?([^#]*))?$/i;
-const ENDPOINT = /^(?:\[([\da-f:.]+)\]|([^\s:[\]]*))(?::(\d{1,5}))?$/i;
+/** Only a socket's path may have a `=`. A location would otherwise show JDBC's `(host=a,password=b)`. */
+const ENDPOINT = /^(?:\[([\da-f:.]+)\]|(%2f[^\s:[\]]*|[^\s:[\]=]*))(?::(\d{1,5}))?$/i;
 const ESCAPE_FIX =
   "write it as scheme://user:password@host:port/path, with any of % / ? # @ in a part percent-encoded.";
-
-const PRISMA_FIX = "it leads to Prisma's HTTP service. Give the database's direct URL, which starts with postgres://.";
 
 /** The parameters that decide, on some engine, which records are reached. */
 const DECISIVE = /^(prefix|schema|db(name)?|host|port|user(name)?|(unix_?)?socket(path)?|dc|acceptRisk)$/i;
@@ -54,7 +53,6 @@ export function withPlainScheme(url: string): string {
 export function parseStoreUrl(given: string, schemes: readonly string[]): StoreUrl {
   if (typeof given !== "string") throw invalidUrl(typeof given, `give text that starts with ${schemes[0]}://.`);
   const url = withPlainScheme(given);
-  if (/^prisma(\+postgres)?:/i.test(url)) throw invalidUrl(url, PRISMA_FIX);
   const scheme = schemes.find((known) => url.toLowerCase().startsWith(`${known}://`));
   if (scheme === undefined)
     throw invalidUrl(url, `start it with ${schemes.map((known) => `${known}://`).join(" or ")}.`);
@@ -75,9 +73,6 @@ export function parseStoreUrl(given: string, schemes: readonly string[]): StoreU
     if (matched === undefined || port === 0 || Number(port) > 65535 || (text === "" && hosts !== "")) {
       throw invalidUrl(url, "write each endpoint as host or host:port, with a port from 1 to 65535.");
     }
-    // As in JDBC's `(host=a,password=b)`, which a location would show. A socket's path may hold anything.
-    if (name.includes("=") && !/^%2f/i.test(name))
-      throw invalidUrl(url, "give only host:port there, and parameters after a ?.");
     return { host: address ?? (decode(name) || undefined), port };
   }
   if (/\p{Cc}/u.test(decode(path))) throw invalidUrl(url, "its path has a control character. Remove it.");
@@ -116,6 +111,8 @@ function checkParameters(url: string, path: string, search: string): void {
 /** The value of a setting that can be given in several ways, which must then agree. */
 export function agreed<Value>(what: string, ...given: (Value | null | undefined)[]): Value | undefined {
   const [first, ...others] = given.filter((value) => value !== undefined && value !== null);
+  // An unset variable makes "" or NaN, which a driver replaces with its default in silence.
+  if (first === "" || Number.isNaN(first)) throw invalidOption(what, first, "give it a value, or leave it out.");
   const other = others.find((value) => String(value) !== String(first));
   if (other === undefined) return first;
   throw invalidOption(what, first, `it is also given as ${show(other)}. Give only one.`);

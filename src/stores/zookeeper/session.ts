@@ -1,6 +1,6 @@
 // One ZooKeeper session on one socket. The clients on npm have no TLS, or keep the process alive, or end it on a reply
 // that they do not know. A store needs no watch and no ephemeral node, so a lost session is simply replaced.
-import { connect, type Socket } from "node:net";
+import { connect, isIP, type Socket } from "node:net";
 import { type ConnectionOptions, connect as connectSecurely } from "node:tls";
 import type { Endpoint } from "../shared/url.js";
 import { encodeFrame, type Field, FieldReader } from "./jute.js";
@@ -37,7 +37,9 @@ export class Session {
   #failure: Error | undefined;
 
   constructor(endpoint: Endpoint, tls: ConnectionOptions | undefined) {
-    this.socket = (tls ? connectSecurely({ ...tls, ...endpoint }) : connect(endpoint)).setNoDelay();
+    // `tls.connect` sends no server name unless told to, and RFC 6066 forbids an address as one.
+    const servername = tls?.servername || (isIP(endpoint.host) ? undefined : endpoint.host);
+    this.socket = (tls ? connectSecurely({ ...tls, ...endpoint, servername }) : connect(endpoint)).setNoDelay();
     this.socket.on("readable", () => this.#receive());
     this.socket.on("error", (error) => this.#fail(error));
     // A server that has no quorum, or too many connections from this address, hangs up without a word.

@@ -1,6 +1,6 @@
 import { HapaxError } from "../../errors.js";
 import { show } from "../../text.js";
-import { type Address, describeLogin } from "../cluster/address.js";
+import { type Cluster, describeLogin } from "../cluster/address.js";
 import type { TableCreation } from "../shared/restore.js";
 import type { Field, FieldReader } from "./jute.js";
 import { OPERATION, type Reply, type Session } from "./session.js";
@@ -41,19 +41,19 @@ function readNode(fields: FieldReader): Node {
 /** ZooKeeper's nodes, as one session sees them. A read is answered by the session's own server, which may lag. */
 export class Tree {
   readonly #session: Session;
-  readonly #address: Address;
+  readonly #cluster: Cluster;
   /** Shared by all sessions of a store. */
   readonly #creation: TableCreation;
 
-  constructor(session: Session, address: Address, creation: TableCreation) {
+  constructor(session: Session, cluster: Cluster, creation: TableCreation) {
     this.#creation = creation;
     this.#session = session;
-    this.#address = address;
+    this.#cluster = cluster;
   }
 
   /** ZooKeeper accepts any password here. A wrong one is another identity, which the nodes' ACLs then refuse. */
   async logIn(): Promise<void> {
-    const { user, password } = this.#address.settings;
+    const { user, password } = this.#cluster.settings;
     if (user === undefined) return;
     const { code } = await this.#session.request(OPERATION.auth, 0, "digest", `${user}:${password}`);
     this.#check("/", code);
@@ -64,7 +64,7 @@ export class Tree {
    * that: `sync` asks no quorum, so a deposed leader can answer it.
    */
   async catchUp(): Promise<number> {
-    const root = `/${this.#address.root}`;
+    const root = `/${this.#cluster.root}`;
     for (;;) {
       const { code, fields } = await this.#ask(OPERATION.setData, root, [undefined, ANY_VERSION], [NO_NODE]);
       this.#creation.hasSeenTable ||= code === OK;
@@ -112,12 +112,12 @@ export class Tree {
 
   /** False if the node exists. Creates the folders above it. With a login, a new node is that user's alone. */
   async create(path: string, value: string | undefined): Promise<boolean> {
-    if (!this.#creation.isAllowed && path === `/${this.#address.root}`) {
+    if (!this.#creation.isAllowed && path === `/${this.#cluster.root}`) {
       // Another session of this store may have made it a moment ago.
       if (await this.get(path)) return false;
       throw this.#creation.refusal(`ZooKeeper's ${path}`, "the node is gone");
     }
-    const owner = this.#address.settings.user === undefined ? ["world", "anyone"] : ["auth", ""];
+    const owner = this.#cluster.settings.user === undefined ? ["world", "anyone"] : ["auth", ""];
     const body = [value, 1, ALL_RIGHTS, ...owner, PERSISTENT];
     for (;;) {
       const { code } = await this.#ask(OPERATION.create, path, body, [NODE_EXISTS, NO_NODE]);
@@ -135,7 +135,7 @@ export class Tree {
   #check(path: string, code: number): void {
     if (code === OK) return;
     if (DENIALS[code] === undefined) throw new Error(`ZooKeeper answered with error ${code} for ${show(path)}`);
-    const { settings, root } = this.#address;
+    const { settings, root } = this.#cluster;
     const who = describeLogin(settings);
     const fix = `Give a user and password that may create, read and write at /${root} and below.`;
     throw new HapaxError("STORE_DENIED", `ZooKeeper refused ${who} at ${show(path)}: ${DENIALS[code]}. ${fix}`);
