@@ -1,4 +1,4 @@
-// Checks on what callers pass. Each refusal is INVALID_OPTION, and names the value and what would do.
+// Checks on what callers pass. Each refusal names the value and what would do.
 import { HapaxError } from "./errors.js";
 import { show, suggest } from "./text.js";
 
@@ -11,6 +11,14 @@ export type What = string | readonly [words: string, option: string];
 export function invalidOption(what: What, value: unknown, fix: string): HapaxError {
   const [words, option] = typeof what === "string" ? [what, /^\w\S*$/.test(what) ? what : undefined] : what;
   return new HapaxError("INVALID_OPTION", `${words} is ${show(value)}: ${fix}`, { option, fix });
+}
+
+/**
+ * @param what What it should have been, such as "a ULID".
+ * @param option `check`, if nothing but its check is wrong.
+ */
+export function invalidId(id: unknown, what: string, fix: string, option?: "check"): HapaxError {
+  return new HapaxError("INVALID_ID", `${show(id)} is not ${what}: ${fix}`, { option });
 }
 
 export function toBigInt(what: What, value: unknown, min: bigint, max: bigint): bigint {

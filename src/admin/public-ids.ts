@@ -1,9 +1,10 @@
 // Reads a public ID with its keys alone. The text shows its prefix, and leaves a few alphabets and widths to try.
+
 import { widthOfBits } from "../encodings/alphabet.js";
 import type { Own } from "../formats/inspection/own.js";
-import { invalidId } from "../formats/invalid-id.js";
 import type { Reading } from "../formats/reading.js";
 import { numberToUuid } from "../formats/uuid-bytes.js";
+import { invalidId } from "../options.js";
 import { ALPHABETS } from "../public-id/alphabets.js";
 import { createFormat, type Format, type FormatSettings, MIN_BITS, PREFIX, SPARE_BITS } from "../public-id/format.js";
 import { type PublicIdKeys, readKeys } from "../public-id/keys.js";

@@ -1,15 +1,9 @@
 // Whole numbers as digits of an alphabet, most significant first.
-import { HapaxError } from "../errors.js";
-import { show } from "../text.js";
 
 export const CROCKFORD_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 export const BASE36_ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyz";
 export const BASE62_ALPHABET = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 export const BASE64URL_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-
-export function invalidText(text: unknown, name: string, problem: string): HapaxError {
-  return new HapaxError("INVALID_ID", `${show(text)} is not valid ${name}: ${problem}`);
-}
 
 /** `toUpperCase` alone would turn letters such as ß and ſ into digits of an alphabet. */
 export function asciiUpperCase(text: string): string {
@@ -25,6 +19,11 @@ export function foldCrockford(text: string): string {
 export function strayCharacter(text: string, alphabet: string): string | undefined {
   for (const char of text) if (!alphabet.includes(char)) return char;
   return undefined;
+}
+
+/** The character codes of an alphabet, for String.fromCharCode. */
+export function codesOf(alphabet: string): Uint8Array {
+  return Uint8Array.from(alphabet, (character) => character.charCodeAt(0));
 }
 
 export function toDigits(value: bigint, alphabet: string, width = 1): string {

@@ -1,6 +1,6 @@
 import { base32crockford as coder } from "@scure/base";
-import { checkOptionNames, checkTypes } from "../options.js";
-import { CROCKFORD_ALPHABET, foldCrockford, invalidText } from "./alphabet.js";
+import { checkOptionNames, checkTypes, invalidId } from "../options.js";
+import { CROCKFORD_ALPHABET, foldCrockford } from "./alphabet.js";
 import { defineEncoding, type Encoding, type IntegerOptions } from "./encoding.js";
 
 export interface CrockfordOptions extends IntegerOptions {
@@ -31,7 +31,7 @@ function defineCrockford(): Encoding<CrockfordOptions> {
       if (!check || typeof text !== "string") return plain.decodeInteger(text, { bits });
       const value = plain.decodeInteger(text.slice(0, -1), { bits });
       if (foldCrockford(text.slice(-1)) === checkSymbol(value)) return value;
-      throw invalidText(text, NAME, "its check symbol does not match. Look for a typing mistake.");
+      throw invalidId(text, NAME, "its check symbol does not match. Look for a typing mistake.");
     },
   };
 }

@@ -1,8 +1,16 @@
 import { refuseExtra } from "../arguments.js";
 import { HapaxError } from "../errors.js";
-import { type BigInput, checkOptionNames, checkTypes, invalidOption, toBigInt, toInteger } from "../options.js";
+import {
+  type BigInput,
+  checkOptionNames,
+  checkTypes,
+  invalidId,
+  invalidOption,
+  toBigInt,
+  toInteger,
+} from "../options.js";
 import { show } from "../text.js";
-import { fromDigits, invalidText, strayCharacter, toDigits, widthOfBits } from "./alphabet.js";
+import { fromDigits, strayCharacter, toDigits, widthOfBits } from "./alphabet.js";
 
 export interface IntegerOptions {
   /** A fixed width, that of the largest number of this many bits, so that the texts sort as the numbers do. */
@@ -83,9 +91,9 @@ function decodeBytes(rules: EncodingRules, text: string): Uint8Array {
     bytes = coder.decode(digits);
   } catch (error) {
     const problem = error instanceof HapaxError ? error.message : "it does not end on a whole byte. Is it cut short?";
-    throw invalidText(text, name, problem);
+    throw invalidId(text, name, problem);
   }
-  if (bytes.length > maxBytes) throw invalidText(text, name, `it holds over ${maxBytes} bytes, which is the limit.`);
+  if (bytes.length > maxBytes) throw invalidId(text, name, `it holds over ${maxBytes} bytes, which is the limit.`);
   return bytes;
 }
 
@@ -93,7 +101,7 @@ function withoutPadding(name: string, text: string, folded: string, padTo: numbe
   const start = folded.indexOf("=");
   if (start < 0) return folded;
   if (folded.slice(start) === "=".repeat((padTo - (start % padTo)) % padTo)) return folded.slice(0, start);
-  throw invalidText(text, name, `"=" may only fill its end to a multiple of ${padTo} characters.`);
+  throw invalidId(text, name, `"=" may only fill its end to a multiple of ${padTo} characters.`);
 }
 
 function encodeInteger(rules: EncodingRules, value: BigInput, options: IntegerOptions): string {
@@ -106,12 +114,12 @@ function decodeInteger(rules: EncodingRules, text: string, options: IntegerOptio
   const { bits, width } = rangeOf(rules, options);
   const digits = foldText(rules, text, MAX_INTEGER_LENGTH);
   checkDigits(name, text, digits, alphabet);
-  if (digits === "") throw invalidText(text, name, "a number needs at least one digit.");
+  if (digits === "") throw invalidId(text, name, "a number needs at least one digit.");
   if (width !== undefined && digits.length !== width) {
-    throw invalidText(text, name, `${bits} bits take ${width} digits, and it has ${digits.length}.`);
+    throw invalidId(text, name, `${bits} bits take ${width} digits, and it has ${digits.length}.`);
   }
   const value = fromDigits(digits, alphabet);
-  if (value >> BigInt(bits) > 0n) throw invalidText(text, name, `it is above 2^${bits} - 1.`);
+  if (value >> BigInt(bits) > 0n) throw invalidId(text, name, `it is above 2^${bits} - 1.`);
   return value;
 }
 
@@ -127,12 +135,12 @@ function rangeOf({ name, alphabet }: EncodingRules, options: IntegerOptions): { 
 }
 
 function foldText({ name, fold }: EncodingRules, text: string, maxLength: number): string {
-  if (typeof text !== "string") throw invalidText(text, name, "give a string.");
-  if (text.length > maxLength) throw invalidText(text, name, `it is over ${maxLength} characters, which is the limit.`);
+  if (typeof text !== "string") throw invalidId(text, name, "give a string.");
+  if (text.length > maxLength) throw invalidId(text, name, `it is over ${maxLength} characters, which is the limit.`);
   return fold ? fold(text) : text;
 }
 
 function checkDigits(name: string, text: string, digits: string, alphabet: string): void {
   const stray = strayCharacter(digits, alphabet);
-  if (stray !== undefined) throw invalidText(text, name, `${show(stray)} is not in its alphabet.`);
+  if (stray !== undefined) throw invalidId(text, name, `${show(stray)} is not in its alphabet.`);
 }

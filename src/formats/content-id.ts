@@ -1,9 +1,9 @@
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { refuseExtra } from "../arguments.js";
+import { invalidId } from "../options.js";
 import { type Content, contentToBytes } from "./bytes.js";
 import type { Format } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import type { Reading } from "./reading.js";
 
 const DIGITS = /^[0-9a-f]{64}$/i;

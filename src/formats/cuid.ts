@@ -1,7 +1,7 @@
 //   c | Unix ms 8 | counter 4 | fingerprint 4 | random 8,   in digits of base 36
 
+import { invalidId } from "../options.js";
 import type { Format } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { REVEALED_COUNT } from "./objectid.js";
 import { type TimedReading, timedReading } from "./reading.js";
 

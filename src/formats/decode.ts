@@ -1,5 +1,4 @@
-import { checkOptionNames } from "../options.js";
-import { invalidId } from "./invalid-id.js";
+import { checkOptionNames, invalidId } from "../options.js";
 import { isLayoutName, type LayoutOptions, resolveLayout } from "./layout.js";
 import { refuseOtherOptions } from "./names.js";
 import type { Reading } from "./reading.js";

@@ -1,7 +1,7 @@
 import { refuseExtra } from "../arguments.js";
+import { invalidId } from "../options.js";
 import { type Inspection, inspectionsOf } from "./inspection/describe.js";
 import { type ReadOptions, readerOf } from "./inspection/read.js";
-import { invalidId } from "./invalid-id.js";
 import { lostDigits } from "./spreadsheet.js";
 
 export type { Inspection };

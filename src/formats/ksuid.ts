@@ -1,11 +1,8 @@
 //   seconds since 2014-05-13T16:53:20Z 32 | random 128,   as 27 base62 digits
 
-import { bytesToHex } from "@noble/hashes/utils";
-import { BASE62_ALPHABET } from "../encodings/alphabet.js";
-import { wordAt } from "./bytes.js";
-import { codesOf, digitsToBytes } from "./digits.js";
+import { BASE62_ALPHABET, codesOf, fromDigits } from "../encodings/alphabet.js";
+import { invalidId } from "../options.js";
 import { type Format, inDecimal, inHex } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { randomWord } from "./random.js";
 import { type TimedReading, timedReading } from "./reading.js";
 import { clockTime, givenTime, type TimeField, type TimeOptions } from "./time-field.js";
@@ -62,16 +59,12 @@ function formatWords(unixMs: number): string {
   return String.fromCharCode(...text);
 }
 
-export function parseKsuid(id: string): Uint8Array {
+function decodeKsuid(id: string): TimedReading {
   if (!DIGITS.test(id)) throw invalidId(id, "a KSUID", "give 27 digits and letters.");
   if (id > MAX_KSUID) throw invalidId(id, "a KSUID", `it is above 160 bits. The greatest is ${MAX_KSUID}.`);
-  return digitsToBytes(id, BASE62_ALPHABET, 20);
-}
-
-function decodeKsuid(id: string): TimedReading {
-  const bytes = parseKsuid(id);
-  const timestamp = wordAt(bytes, 0) >>> 0;
-  return timedReading("ksuid", EPOCH_MS + timestamp * 1000, { timestamp, payload: bytesToHex(bytes.subarray(4)) });
+  const hex = fromDigits(id, BASE62_ALPHABET).toString(16).padStart(40, "0");
+  const timestamp = Number.parseInt(hex.slice(0, 8), 16);
+  return timedReading("ksuid", EPOCH_MS + timestamp * 1000, { timestamp, payload: hex.slice(8) });
 }
 
 export const KSUID: Format = {

@@ -1,11 +1,9 @@
 import { isOwner, refuseExtra } from "../arguments.js";
-import { BASE64URL_ALPHABET } from "../encodings/alphabet.js";
-import { invalidOption, toInteger } from "../options.js";
+import { BASE64URL_ALPHABET, codesOf } from "../encodings/alphabet.js";
+import { invalidId, invalidOption, toInteger } from "../options.js";
 import { show } from "../text.js";
-import { codesOf } from "./digits.js";
 import type { Format } from "./format.js";
 import { hasBothCases } from "./inspection/words.js";
-import { invalidId } from "./invalid-id.js";
 import { randomWord, takeWords } from "./random.js";
 import type { Reading } from "./reading.js";
 import { processState } from "./state.js";

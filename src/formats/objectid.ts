@@ -4,9 +4,9 @@
  *
  * Nothing in an ID tells the two apart, so a reading gives both.
  */
+import { invalidId } from "../options.js";
 import { type Format, inDecimal, inHex } from "./format.js";
 import { formatHex96 } from "./hex.js";
-import { invalidId } from "./invalid-id.js";
 import { randomWord } from "./random.js";
 import { type TimedReading, timedReading } from "./reading.js";
 import { type ObjectIdSource, processState } from "./state.js";

@@ -1,8 +1,7 @@
 // IDs as people paste and save them: out of code, JSON, a database's shell or a spreadsheet.
 
-import { invalidId } from "./invalid-id.js";
-import type { Layout } from "./layout.js";
-import { findTextForm } from "./layout.js";
+import { invalidId } from "../options.js";
+import { findTextForm, type Layout } from "./layout.js";
 import type { TimedReading } from "./reading.js";
 import { byteLength, decodeSnowflake } from "./snowflake.js";
 import { DIGITS_LOST, lostDigits, mayBeRounded } from "./spreadsheet.js";

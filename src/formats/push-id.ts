@@ -1,8 +1,8 @@
 //   Unix ms 48 | random 72,   as 20 digits of a base64 that sorts
 
 import { fromDigits } from "../encodings/alphabet.js";
+import { invalidId } from "../options.js";
 import { type Format, inDecimal, inHex } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { randomWord } from "./random.js";
 import { type TimedReading, timedReading } from "./reading.js";
 import { processState } from "./state.js";

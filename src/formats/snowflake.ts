@@ -1,8 +1,8 @@
 // Reading a snowflake of any layout, and the bounds of those made in a span of time.
 
 import { HapaxError } from "../errors.js";
+import { invalidId } from "../options.js";
 import { isBytes } from "./bytes.js";
-import { invalidId } from "./invalid-id.js";
 import { type Field, fieldValue, findTextForm, type Layout, layoutName, timeOfTick } from "./layout.js";
 import { type TimedReading, timedReading } from "./reading.js";
 import { lostDigits } from "./spreadsheet.js";

@@ -1,6 +1,6 @@
 // Numbers with a Unix time in their top bits, whose makers have not said what the rest is. So they are only read.
+import { invalidId } from "../options.js";
 import { type Format, inDecimal } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { timedReading } from "./reading.js";
 import { lostDigits } from "./spreadsheet.js";
 

@@ -2,8 +2,8 @@
 
 import { fromDigits } from "../encodings/alphabet.js";
 import { HapaxError } from "../errors.js";
+import { invalidId } from "../options.js";
 import { type Format, inDecimal } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { randomUint32 } from "./random.js";
 import { type TimedReading, timedReading } from "./reading.js";
 import { processState, type TidSource } from "./state.js";

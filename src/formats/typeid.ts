@@ -1,16 +1,15 @@
 // TypeID 0.3.0: a prefix that names the type, an underscore, and a UUID in lower-case base32.
 
-import { invalidOption } from "../options.js";
+import { codesOf, fromDigits } from "../encodings/alphabet.js";
+import { invalidId, invalidOption } from "../options.js";
 import { show } from "../text.js";
 import { formatBase32 } from "./base32.js";
-import { codesOf, digitsToBytes } from "./digits.js";
 import type { Format } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { type Reading, timedReading } from "./reading.js";
 import { givenTime, type TimeField, type TimeOptions } from "./time-field.js";
 import { uuidToUlid } from "./ulid.js";
 import { decodeUuid, fieldsOfUuid } from "./uuid.js";
-import { uuidFromBytes } from "./uuid-bytes.js";
+import { numberToUuid } from "./uuid-bytes.js";
 import { lowestUuidv7, nextUuidv7 } from "./uuidv7.js";
 
 const TYPEID_TIME: TimeField = { format: "typeid", firstMs: 0, lastMs: 0xffff_ffff_ffff };
@@ -52,7 +51,9 @@ export function uuidToTypeId(uuid: string, prefix = ""): string {
   return leadOf(prefix) + uuidToUlid(uuid).toLowerCase();
 }
 
-export function parseTypeId(id: string): { prefix: string; bytes: Uint8Array } {
+/** @param expected The prefix that it must have, if any. */
+export function parseTypeId(id: string, expected?: string): { prefix: string; uuid: string } {
+  if (expected !== undefined) leadOf(expected);
   const separator = id.lastIndexOf("_");
   const [prefix, suffix] = [id.slice(0, Math.max(separator, 0)), id.slice(separator + 1)];
   if (!SUFFIX.test(suffix)) {
@@ -60,17 +61,14 @@ export function parseTypeId(id: string): { prefix: string; bytes: Uint8Array } {
     throw invalidId(id, "a TypeID", fix);
   }
   if (separator >= 0 && !PREFIX.test(prefix)) throw invalidId(id, "a TypeID", PREFIX_RULE);
-  return { prefix, bytes: digitsToBytes(suffix, ALPHABET, 16) };
-}
-
-/** @param expected The prefix that it must have, if any. */
-function decodeTypeId(id: string, expected?: string): Reading {
-  if (expected !== undefined) leadOf(expected);
-  const { prefix, bytes } = parseTypeId(id);
   if (expected !== undefined && prefix !== expected) {
     throw invalidId(id, `a TypeID with the prefix ${show(expected)}`, `its prefix is ${show(prefix)}.`);
   }
-  const fields = { prefix, uuid: uuidFromBytes(bytes) };
+  return { prefix, uuid: numberToUuid(fromDigits(suffix, ALPHABET)) };
+}
+
+function decodeTypeId(id: string, expected?: string): Reading {
+  const fields = parseTypeId(id, expected);
   const inner = decodeUuid(fields.uuid);
   return inner.fields.version === 7
     ? timedReading("typeid", inner.unixMs as number, fields)
@@ -92,7 +90,7 @@ export const TYPEID: Format = {
     greatest: "7zzzzzzzzzzzzzzzzzzzzzzzzz",
   },
   uuid: {
-    read: (id, prefix) => String(decodeTypeId(id, prefix).fields.uuid),
+    read: (id, prefix) => parseTypeId(id, prefix).uuid,
     write: uuidToTypeId,
   },
   bitFields: ({ fields }) => fieldsOfUuid(String(fields.uuid)),

@@ -1,17 +1,14 @@
 //   Unix ms 48 | random 80
 
-import { bytesToHex } from "@noble/hashes/utils";
-import { CROCKFORD_ALPHABET, toDigits } from "../encodings/alphabet.js";
+import { CROCKFORD_ALPHABET, codesOf, fromDigits, toDigits } from "../encodings/alphabet.js";
+import { invalidId } from "../options.js";
 import { formatBase32 } from "./base32.js";
-import { wordAt } from "./bytes.js";
-import { codesOf, digitsToBytes } from "./digits.js";
 import { type Format, inDecimal, inHex } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { randomWord } from "./random.js";
 import { type TimedReading, timedReading } from "./reading.js";
 import { type ProcessState, processState } from "./state.js";
 import { clockTime, givenTime, type TimeField, type TimeOptions } from "./time-field.js";
-import { toUuidText, uuidFromBytes, uuidToNumber } from "./uuid-bytes.js";
+import { numberToUuid, toUuidText, uuidToNumber } from "./uuid-bytes.js";
 
 const ULID_TIME: TimeField = { format: "ulid", firstMs: 0, lastMs: 0xffff_ffff_ffff };
 
@@ -64,16 +61,12 @@ export function uuidToUlid(uuid: string): string {
   return toDigits(uuidToNumber(uuid), CROCKFORD_ALPHABET, 26);
 }
 
-export function parseUlid(id: string): Uint8Array {
+export function decodeUlid(id: string): TimedReading {
   if (!DIGITS.test(id)) throw invalidId(id, "a ULID", "give 26 digits and letters, without I, L, O or U.");
   if (id >= "8") throw invalidId(id, "a ULID", "it is above 128 bits. The first character must be 0 to 7.");
-  return digitsToBytes(id.toUpperCase(), CROCKFORD_ALPHABET, 16);
-}
-
-export function decodeUlid(id: string): TimedReading {
-  const bytes = parseUlid(id);
-  const unixMs = (wordAt(bytes, 0) >>> 0) * 0x10000 + (wordAt(bytes, 4) >>> 16);
-  return timedReading("ulid", unixMs, { random: bytesToHex(bytes.subarray(6)), uuid: uuidFromBytes(bytes) });
+  const value = fromDigits(id.toUpperCase(), CROCKFORD_ALPHABET);
+  const random = BigInt.asUintN(80, value).toString(16).padStart(20, "0");
+  return timedReading("ulid", Number(value >> 80n), { random, uuid: numberToUuid(value) });
 }
 
 export const ULID: Format = {
@@ -88,7 +81,7 @@ export const ULID: Format = {
     lowest: (unixMs) => formatUlid(unixMs, 0, 0, 0),
     greatest: "7ZZZZZZZZZZZZZZZZZZZZZZZZZ",
   },
-  uuid: { read: (id) => uuidFromBytes(parseUlid(id)), write: uuidToUlid },
+  uuid: { read: (id) => String(decodeUlid(id).fields.uuid), write: uuidToUlid },
   bitFields: ({ unixMs, fields }) => [inDecimal("time", 48, unixMs), inHex("random", 80, fields.random)],
   reveals: () => ["perhaps a count, among the IDs that one process made in one millisecond"],
 };

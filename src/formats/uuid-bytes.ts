@@ -1,7 +1,6 @@
-import { invalidOption, toChoice } from "../options.js";
+import { invalidId, invalidOption, toChoice } from "../options.js";
 import { isBytes, wordAt } from "./bytes.js";
 import { formatUuid } from "./hex.js";
-import { invalidId } from "./invalid-id.js";
 
 /**
  * How a system lays out a UUID's 16 bytes: `rfc` is the standard, `guid` is Microsoft's, `mysqlSwap` is MySQL's

@@ -1,6 +1,6 @@
 // Reading a UUID of any version (RFC 9562), and the versions as formats. Field names are those of the RFC's section 5.
+import { invalidId } from "../options.js";
 import { type BitField, type Format, inHex, macAddress } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { type Reading, timedReading } from "./reading.js";
 import { toUuidText, uuidToBytes, uuidToNumber } from "./uuid-bytes.js";
 import { GREGORIAN_EPOCH_MS, lowestUuidv6, STEPS_PER_MS, UUIDV6_TIME, uuidv1, uuidv6 } from "./uuid-gregorian.js";

@@ -1,10 +1,9 @@
 // An xid is an ObjectId's 12 bytes in lower-case base32hex, with four bits of zero at the end.
 
-import { bytesToHex } from "@noble/hashes/utils";
+import { codesOf, fromDigits } from "../encodings/alphabet.js";
+import { invalidId } from "../options.js";
 import { formatBase32 } from "./base32.js";
-import { codesOf, digitsToBytes } from "./digits.js";
 import { type Format, inDecimal, inHex } from "./format.js";
-import { invalidId } from "./invalid-id.js";
 import { nextObjectId, REVEALED_COUNT, readMachineForm } from "./objectid.js";
 import type { TimedReading } from "./reading.js";
 import type { TimeField, TimeOptions } from "./time-field.js";
@@ -31,13 +30,9 @@ function formatXid(a: number, b: number, c: number): string {
   return formatBase32(CODES, a >>> 28, (a << 4) | (b >>> 28), (b << 4) | (c >>> 28), c << 4).slice(6);
 }
 
-function lowestXid(unixMs: number): string {
-  return formatXid((unixMs / 1000) | 0, 0, 0);
-}
-
 function decodeXid(id: string): TimedReading {
   if (!DIGITS.test(id)) throw invalidId(id, "an xid", "give 20 of 0 to 9 and a to v, of which the last is 0 or g.");
-  return readMachineForm("xid", bytesToHex(digitsToBytes(id, ALPHABET, 13)).slice(1, 25));
+  return readMachineForm("xid", (fromDigits(id, ALPHABET) >> 4n).toString(16).padStart(24, "0"));
 }
 
 export const XID: Format = {
@@ -45,7 +40,12 @@ export const XID: Format = {
   takes: ["time"],
   make: (at) => xid(at),
   recognition: { shape: DIGITS },
-  order: { time: XID_TIME, tickMs: 1000, lowest: lowestXid, greatest: "vvvvvvvvvvvvvvvvvvvg" },
+  order: {
+    time: XID_TIME,
+    tickMs: 1000,
+    lowest: (unixMs) => formatXid((unixMs / 1000) | 0, 0, 0),
+    greatest: "vvvvvvvvvvvvvvvvvvvg",
+  },
   bitFields: ({ unixMs = 0, fields }) => [
     inDecimal("time", 32, unixMs / 1000),
     inHex("machine", 24, fields.machine),

@@ -1,8 +1,7 @@
 // Stored definitions and figures, read without declaring or reserving anything.
 import { HapaxError } from "../errors.js";
 import { parseDefinition, reconcile, withoutKey } from "../records/definition.js";
-import type { DefinitionRecord } from "../records/definition-record.js";
-import { parseDefinitionRecord } from "../records/definition-record.js";
+import { type DefinitionRecord, parseDefinitionRecord } from "../records/definition-record.js";
 import { builtInKind } from "../records/names.js";
 import { fieldsOf, type Json, keys, sealedError, tooNew } from "../records/record.js";
 import type { Records } from "../records/records.js";

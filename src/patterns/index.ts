@@ -8,11 +8,11 @@ import { invalidOption, toChoice, toInteger } from "../options.js";
 import { Calendar, type DateDigits, type DateToken, FISCAL_TOKENS, numberIn } from "./calendar.js";
 import { normalizeParts, type PartRules, type PartValues, readParts } from "./parts.js";
 import { periodShown, RESETS, type Reset, readFiscalYearStart, TOKENS_NEEDED } from "./periods.js";
-import { type ParsedSerial, Template } from "./template.js";
+import { type ParsedSerial, type PatternDefinition, Template } from "./template.js";
 
 export { checkLikelySlips, widened } from "./pattern.js";
 export { RESETS } from "./periods.js";
-export type { ParsedSerial, PartRules, PartValues, Reset };
+export type { ParsedSerial, PartRules, PartValues, PatternDefinition, Reset };
 
 export interface PatternOptions {
   /** Such as `"ORD-{yyyy}{MM}{dd}-{seq:6}{check}"`. With `{seq:4+}` the counter grows past its four digits. */
@@ -32,17 +32,6 @@ export interface PatternOptions {
   reset?: Reset;
   /** The month and day, such as `"04-01"`. It makes `{FY}`, `{fy}`, `{FY+1}` and `{fy+1}` tokens. */
   fiscalYearStart?: string;
-}
-
-/** The options as they are pinned. The last three are there only when they are used. */
-export interface PatternDefinition {
-  readonly pattern: string;
-  readonly parts: PartRules;
-  readonly check: CheckSchemeName;
-  readonly timeZone: string;
-  readonly start?: number;
-  readonly reset?: Reset;
-  readonly fiscalYearStart?: string;
 }
 
 /** All of a text but its number. */
@@ -114,7 +103,8 @@ export class Pattern {
         option: "timeZone",
       });
     }
-    if (check !== "damm" && !template.has("check")) throw invalidOption("check", check, "add {check} to the pattern.");
+    if (check !== "damm" && !pattern?.includes("{check}"))
+      throw invalidOption("check", check, "add {check} to the pattern.");
     if (this.start > this.max) {
       throw invalidOption("start", start, `it does not fit {seq:${this.width}}. Add digits, or a + after the width.`);
     }
@@ -240,14 +230,7 @@ export class Pattern {
   #readTime(time: TimeInput): number {
     const read = toUnixMs("time", time);
     const isNumber = typeof time === "number" || (typeof time === "string" && /^-?\d+$/.test(time));
-    if (isNumber && Math.abs(read) < LEAST_UNIX_MS) {
-      throw invalidOption(
-        "time",
-        time,
-        "a number is Unix ms, and this looks like seconds. Give ms, or a date such as 2026-03-31.",
-      );
-    }
-    if (time instanceof Date && read >= 0 && read < LEAST_DATE_MS) {
+    if (isNumber ? Math.abs(read) < LEAST_UNIX_MS : time instanceof Date && read >= 0 && read < LEAST_DATE_MS) {
       const fix = "it seems to be made from Unix seconds or null. Multiply seconds by 1000, or give the date as text.";
       throw invalidOption("time", time, fix);
     }

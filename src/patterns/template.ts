@@ -1,11 +1,12 @@
 import type { CheckScheme } from "../encodings/check-digits.js";
 import { CHECK_SCHEMES, type CheckSchemeName } from "../encodings/check-schemes.js";
-import { HapaxError } from "../errors.js";
+import type { HapaxError } from "../errors.js";
+import { invalidId } from "../options.js";
 import { show } from "../text.js";
 import { type DateDigits, type DateToken, numberIn } from "./calendar.js";
 import type { PartRules, PartValues } from "./parts.js";
 import { MAX_SERIAL_LENGTH, tokenize } from "./pattern.js";
-import { fiscalYearsOf, withMonthAndDay } from "./periods.js";
+import { fiscalYearsOf, type Reset, withMonthAndDay } from "./periods.js";
 import { DIGITS, groupOf, longestOf, type Texts, type Token } from "./token.js";
 
 /** What a serial is made of. */
@@ -20,11 +21,14 @@ export interface ParsedSerial {
   check?: string;
 }
 
-interface Grammar {
+/** The options as they are pinned. The last three are there only when they are used. */
+export interface PatternDefinition {
   readonly pattern: string;
   readonly parts: PartRules;
   readonly check: CheckSchemeName;
+  readonly timeZone: string;
   readonly start?: number;
+  readonly reset?: Reset;
   readonly fiscalYearStart?: string;
 }
 
@@ -46,7 +50,7 @@ export class Template {
   readonly #checkAt: number;
   readonly #shape: RegExp;
 
-  constructor({ pattern, parts, check, start = 1, fiscalYearStart }: Grammar) {
+  constructor({ pattern, parts, check, start = 1, fiscalYearStart }: PatternDefinition) {
     this.#start = start;
     this.#pattern = pattern;
     this.#scheme = CHECK_SCHEMES[check];
@@ -57,10 +61,6 @@ export class Template {
     [this.seqWidth, this.maxSeqWidth] = [digits.width, longestOf(digits)];
     this.shape = this.tokens.map((token) => groupOf(token.texts)).join("");
     this.#shape = new RegExp(`^${this.shape}$`);
-  }
-
-  has(role: Token["role"]): boolean {
-    return this.tokens.some((token) => token.role === role);
   }
 
   /** The pieces with the counter and the check left empty, and so the date if none is given. */
@@ -97,18 +97,17 @@ export class Template {
   }
 
   parse(input: string): ParsedSerial {
-    const refuse = (problem: string, option?: string): HapaxError => this.#invalid(input, problem, option);
     const pieces = this.#split(input);
     const check = pieces[this.#checkAt];
     if (check !== undefined && check !== this.#checkOf(pieces))
-      throw refuse("its check fails, so look for a typing slip", "check");
+      throw this.#invalid(input, "its check fails, so look for a typing slip", "check");
     const parsed: ParsedSerial = { text: pieces.join(""), seq: Number(pieces[this.#seqAt]), date: {}, parts: {} };
     for (const [index, { role, name }] of this.tokens.entries()) {
       if (role === "date") parsed.date[name as DateToken] = numberIn(name as DateToken, pieces[index] as string);
       if (role === "part") parsed.parts[name] = pieces[index] as string;
     }
-    if (parsed.seq < this.#start) throw refuse(`counters start at ${this.#start}`);
-    if (!isRealDate(parsed.date)) throw refuse("there is no such date");
+    if (parsed.seq < this.#start) throw this.#invalid(input, `counters start at ${this.#start}`);
+    if (!isRealDate(parsed.date)) throw this.#invalid(input, "there is no such date");
     return check === undefined ? parsed : { ...parsed, check };
   }
 
@@ -119,11 +118,8 @@ export class Template {
     return this.tokens.map(({ role, name }, index) => (role === "literal" ? name : (match[index + 1] as string)));
   }
 
-  #invalid(input: string, problem: string, option?: string): HapaxError {
-    const pattern = show(this.#pattern);
-    return new HapaxError("INVALID_ID", `${show(input)} is not a serial of the pattern ${pattern}: ${problem}.`, {
-      option,
-    });
+  #invalid(input: string, problem: string, option?: "check"): HapaxError {
+    return invalidId(input, `a serial of the pattern ${show(this.#pattern)}`, `${problem}.`, option);
   }
 
   /** The check makes the serial's digits (and letters, if the scheme takes them) valid as they stand, itself included. */

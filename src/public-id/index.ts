@@ -1,9 +1,17 @@
 import { refuseExtra } from "../arguments.js";
 import { HapaxError } from "../errors.js";
 import { numberToUuid, parseUuid, uuidToNumber } from "../formats/uuid-bytes.js";
-import { type BigInput, checkOptionNames, invalidOption, toBigInt, toChoice, toInteger } from "../options.js";
+import {
+  type BigInput,
+  checkOptionNames,
+  invalidId,
+  invalidOption,
+  toBigInt,
+  toChoice,
+  toInteger,
+} from "../options.js";
 import { type StandardSchema, standardSchema } from "../standard-schema.js";
-import { messageOf, show } from "../text.js";
+import { messageOf } from "../text.js";
 import { ALPHABETS } from "./alphabets.js";
 import { createFormat, MIN_BITS, PREFIX } from "./format.js";
 import { invalidKeys, type PublicIdKeys, readKeys } from "./keys.js";
@@ -107,7 +115,7 @@ export function createPublicId<As extends keyof IdTypes = "string">(
     refuseExtra("A public ID's decode", rest);
     const id = read(text);
     if (typeof id === "bigint") return convert(id);
-    throw new HapaxError("INVALID_ID", `${show(text)} is not a valid public ID: ${id}`);
+    throw invalidId(text, "a valid public ID", id);
   }
 
   return {

@@ -1,9 +1,8 @@
 import { refuseExtra } from "../arguments.js";
-import { invalidId } from "../formats/invalid-id.js";
 import type { TimeOptions } from "../formats/time-field.js";
 import { isTypeId, leadOf, parseTypeId, typeId, uuidToTypeId } from "../formats/typeid.js";
 import { uuidFromBytes, uuidToBytes } from "../formats/uuid-bytes.js";
-import { invalidOption } from "../options.js";
+import { invalidId, invalidOption } from "../options.js";
 import { type StandardSchema, standardSchema } from "../standard-schema.js";
 
 /**
@@ -54,7 +53,7 @@ export function defineId<Prefix extends string>(prefix: Prefix, ...rest: unknown
     create: typeId.bind(undefined, prefix) as IdType<Prefix>["create"],
     parse,
     is,
-    toUuid: (id) => uuidFromBytes(parseTypeId(parse(id)).bytes),
+    toUuid: (id) => parseTypeId(parse(id)).uuid,
     fromUuid: (uuid) => uuidToTypeId(uuidFromBytes(uuidToBytes(uuid)), prefix) as Id<Prefix>,
     ...standardSchema(parse),
   };

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decode, ksuid } from "../../src/formats/index.js";
-import { parseKsuid } from "../../src/formats/ksuid.js";
-import { hexOf, joinWords, slowDigits, testReadings, useRandomWords, words } from "../support/formats.js";
+import { joinWords, slowDigits, testReadings, useRandomWords, words } from "../support/formats.js";
 
 const ALPHABET = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
@@ -13,7 +12,8 @@ function ksuidOf([timestamp, ...payload]) {
 }
 
 testReadings("ksuid", ({ id, hex }) => {
-  expect(hexOf(parseKsuid(id))).toBe(hex);
+  const { timestamp, payload } = decode(id, "ksuid").fields;
+  expect(timestamp.toString(16).padStart(8, "0") + payload).toBe(hex);
   expect(ksuidOf(hex.match(/.{8}/g).map((word) => Number.parseInt(word, 16)))).toBe(id);
 });
 

@@ -1,8 +1,8 @@
 // Adds a format to the built table, as a later release would. `node --import` loads it before the command.
 import { inDecimal } from "../../dist/esm/formats/format.js";
-import { invalidId } from "../../dist/esm/formats/invalid-id.js";
 import { timedReading } from "../../dist/esm/formats/reading.js";
 import { FORMATS } from "../../dist/esm/formats/table.js";
+import { invalidId } from "../../dist/esm/options.js";
 
 const SHAPE = /^T\d{13}Z$/;
 const write = (unixMs) => `T${String(unixMs).padStart(13, "0")}Z`;

@@ -15,9 +15,6 @@ import {
   uuidv7,
   xid,
 } from "../../src/formats/index.js";
-import { parseKsuid } from "../../src/formats/ksuid.js";
-import { parseTypeId } from "../../src/formats/typeid.js";
-import { parseUlid } from "../../src/formats/ulid.js";
 import { parseUuid } from "../../src/formats/uuid-bytes.js";
 import {
   expectRising,
@@ -32,18 +29,23 @@ const GREGORIAN = { firstMs: Date.UTC(1582, 9, 15), lastMs: Number(2n ** 60n / 1
 const MS_48 = { firstMs: 0, lastMs: 2 ** 48 - 1 };
 const secondsFrom = (firstMs) => ({ firstMs, lastMs: firstMs + 2 ** 32 * 1000 - 1, tickMs: 1000 });
 const xidBytes = (id) => Buffer.from([...id].map((digit) => Number.parseInt(digit, 32)));
+const uuidBytes = (format) => (id) => parseUuid(decode(id, format).fields.uuid);
+function ksuidBytes(id) {
+  const { timestamp, payload } = decode(id, "ksuid").fields;
+  return Buffer.from(timestamp.toString(16).padStart(8, "0") + payload, "hex");
+}
 
 const FORMATS = [
   { name: "uuidv1", make: uuidv1, ...GREGORIAN },
   { name: "uuidv6", make: uuidv6, ...GREGORIAN, toBytes: parseUuid, rises: true },
   { name: "uuidv7", make: uuidv7, ...MS_48, toBytes: parseUuid, rises: true },
-  { name: "ulid", make: ulid, ...MS_48, toBytes: parseUlid, rises: true },
-  { name: "typeid", make: (at) => typeId("", at), ...MS_48, toBytes: (id) => parseTypeId(id).bytes, rises: true },
+  { name: "ulid", make: ulid, ...MS_48, toBytes: uuidBytes("ulid"), rises: true },
+  { name: "typeid", make: (at) => typeId("", at), ...MS_48, toBytes: uuidBytes("typeid"), rises: true },
   { name: "pushid", make: pushId, ...MS_48, toBytes: Buffer.from, rises: true },
   { name: "tid", make: tid, firstMs: 0, lastMs: 9_007_199_254_739, toBytes: Buffer.from, rises: true },
   { name: "objectid", make: objectId, ...secondsFrom(0), toBytes: (id) => Buffer.from(id, "hex") },
   { name: "xid", make: xid, ...secondsFrom(0), toBytes: xidBytes },
-  { name: "ksuid", make: ksuid, ...secondsFrom(14e11), toBytes: parseKsuid },
+  { name: "ksuid", make: ksuid, ...secondsFrom(14e11), toBytes: ksuidBytes },
 ];
 
 describe.each(FORMATS)("$name", ({ name, make, firstMs, lastMs, tickMs = 1, toBytes, rises }) => {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import * as peer from "ulid";
 import { expect, test } from "vitest";
+import { codesOf } from "../../src/encodings/alphabet.js";
 import { formatBase32 } from "../../src/formats/base32.js";
-import { codesOf } from "../../src/formats/digits.js";
 import { decode, ulid } from "../../src/formats/index.js";
 import {
   expectRising,

@@ -35,7 +35,7 @@ test("bad options and calls are refused before any statement", async () => {
     [{ key: "\ud800" }, "lone surrogate"],
     [{ key: null }, "leave it out"],
     [{ key: "k".repeat(256) }, "1 to 255 bytes"],
-    [{ time: 1_790_000_000 }, "looks like seconds"],
+    [{ time: 1_790_000_000 }, "Unix seconds"],
     [{ scop: "a" }, 'Did you mean "scope"'],
     [{ parts: { brand: "A" } }, "no named parts"],
   ]) {

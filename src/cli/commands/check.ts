@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import type { CheckScheme } from "../../encodings/check-digits.js";
 import { CHECK_SCHEMES, type CheckSchemeName } from "../../encodings/check-schemes.js";
-import { invalidId } from "../../formats/invalid-id.js";
 import { unwrap } from "../../formats/pasted.js";
 import { lostDigits } from "../../formats/spreadsheet.js";
-import { toChoice } from "../../options.js";
+import { invalidId, toChoice } from "../../options.js";
 import { show } from "../../text.js";
 import { answerCodes } from "../codes.js";
 

@@ -5,11 +5,10 @@ import { MAX_INTEGER_BITS } from "../../encodings/encoding.js";
 import * as library from "../../encodings/index.js";
 import { ascii85, base16, base32crockford, type Encoding, type Varint, z85 } from "../../encodings/index.js";
 import type { Format } from "../../formats/format.js";
-import { invalidId } from "../../formats/invalid-id.js";
 import { cleanPasted, pastedAs, unwrap } from "../../formats/pasted.js";
 import { formatsWith, toFormat } from "../../formats/table.js";
 import { type UuidByteOrder, uuidFromBytes, uuidToBytes, uuidToNumber } from "../../formats/uuid-bytes.js";
-import { toBigInt } from "../../options.js";
+import { invalidId, toBigInt } from "../../options.js";
 import type { PublicId } from "../../public-id/index.js";
 import { shortUuid } from "./short-uuid.js";
 

@@ -87,12 +87,11 @@ function readTextForms(pasted: string, nowMs: number): Candidate[] {
 /** One that breaks the rules of RFC 9562 may be other bytes in a UUID's column, or a UUID's in another order. */
 function readUuid(uuid: string, nowMs: number, numbers: Candidate[]): Candidate[] {
   const reading = decodeUuid(uuid);
-  const timed = readTimeOfAnyVariant(uuid, nowMs);
-  if (isSound(reading, nowMs) && !timed?.fields.bound) return [{ reading, isLikely: numbers.length === 0 }, ...numbers];
-  if (timed?.fields.bound) return [{ ...guess(timed), reveals: [] }];
-  const others = timed ? [timed] : [];
-  if (isPlausible(Number(uuidToNumber(uuid) >> 80n), nowMs)) others.push(decodeUlid(uuidToUlid(uuid)));
-  return [...numbers, ...[reading, ...others, ...inOrders(uuid, UUID_BYTE_ORDERS.slice(1), nowMs)].map(guess)];
+  const bound = uuid[14] === "1" ? CASSANDRA_BOUNDS[uuid.slice(19).toLowerCase()] : undefined;
+  if (bound !== undefined) return [{ ...guess(readBound(uuid, bound, reading)), reveals: [] }];
+  if (isSound(reading, nowMs)) return [{ reading, isLikely: numbers.length === 0 }, ...numbers];
+  const ulids = isPlausible(Number(uuidToNumber(uuid) >> 80n), nowMs) ? [decodeUlid(uuidToUlid(uuid))] : [];
+  return [...numbers, ...[reading, ...ulids, ...inOrders(uuid, UUID_BYTE_ORDERS.slice(1), nowMs)].map(guess)];
 }
 
 /** The 16 bytes of a database's binary value, in hex. Each reading names the UUID that it takes them for. */
@@ -122,14 +121,10 @@ const CASSANDRA_BOUNDS: Record<string, string> = {
   "7f7f-7f7f7f7f7f7f": "Cassandra's maxTimeuuid",
 };
 
-/** Some makers of version 1 fill its second half without regard to the variant. */
-function readTimeOfAnyVariant(uuid: string, nowMs: number): Reading | undefined {
-  if (uuid[14] !== "1") return undefined;
+/** It has the time of version 1, whatever its variant. */
+function readBound(uuid: string, bound: string, { fields: { variant = "" } }: Reading): Reading {
   const { unixMs = 0, fields } = decodeUuid(`${uuid.slice(0, 19)}8${uuid.slice(20)}`);
-  const bound = CASSANDRA_BOUNDS[uuid.slice(19).toLowerCase()];
-  if (bound === undefined && !isPlausible(unixMs, nowMs, FIRST_UUIDS_MS)) return undefined;
-  const { variant = "", version = 1, gregorian100ns = "" } = { ...fields, ...decodeUuid(uuid).fields };
-  return timedReading("uuid", unixMs, { version, variant, gregorian100ns, ...(bound && { bound }) });
+  return timedReading("uuid", unixMs, { version: 1, variant, gregorian100ns: String(fields.gregorian100ns), bound });
 }
 
 function isSound({ unixMs, fields }: Reading, nowMs: number): boolean {

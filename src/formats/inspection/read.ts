@@ -1,7 +1,8 @@
 // The one way in for pasted text, which the library, the command, the service and the console share.
+
 import type { HapaxError } from "../../errors.js";
+import { invalidId } from "../../options.js";
 import { show } from "../../text.js";
-import { invalidId } from "../invalid-id.js";
 import { cleanPasted, MAX_WRAPPED_LENGTH, unwrap } from "../pasted.js";
 import { DIGITS_LOST, isExpandedExponent, lostDigits } from "../spreadsheet.js";
 import { isoTime } from "../time.js";
@@ -19,8 +20,6 @@ export const MAX_PASTED_LENGTH = 16_384;
 /** A key before a value, and what a sentence, a cut or an escape leaves around it. */
 const KEY = /^[\\"'{\s]{0,4}[A-Za-z_$][\w.$-]{0,63}[\\"']{0,2}\s{0,4}(?:=>|[:=])(?![/=]|$)/;
 const LEFTOVERS = /^[\\"'\s]{1,8}|[\\"'.,;:!?)\]}\s]{1,8}$/g;
-/** With a prefix, and 64 bits in the default alphabet. */
-const PUBLIC_ID = /^[a-z][a-z0-9_]{0,31}_[1-9][0-9a-hjkmnp-tv-z]{16}$/;
 
 export interface ReadOptions {
   /** Read only as this. Default: as anything. */
@@ -129,12 +128,9 @@ function unknown(input: string, text: string, nowMs: number, slip?: HapaxError):
   const time = asUnixTime(text, nowMs);
   if (time) return invalidId(input, "an ID", `it looks like a Unix time in ${time.unit}, ${isoTime(time.unixMs)}.`);
   if (slip) return slip;
-  if (PUBLIC_ID.test(text)) {
-    return invalidId(input, "an ID of a known format", "if it is a public ID, it can only be read with its key.");
-  }
   const advice = /^\d+$/.test(text)
     ? "it holds no time that is plausible. It may be a plain count, as a row's number or a tweet's from before " +
       "November 2010 is. If it is a snowflake, name its layout."
-    : "nothing in it has the shape of one. If you know its format, name it to learn what is wrong.";
+    : "nothing in it has the shape of one. If you know its format, name it. A public ID needs its key.";
   return invalidId(input, "an ID of a known format", advice);
 }

@@ -1,6 +1,6 @@
 // How a code is spelled: its prefix, a character for each digit, and its check. It needs no key.
 import { checkDigit } from "../../../encodings/damm.js";
-import { HapaxError } from "../../../errors.js";
+import { invalidId } from "../../../options.js";
 import { show } from "../../../text.js";
 import type { CodeDefinition } from "./definition.js";
 
@@ -35,8 +35,7 @@ export function numberOf({ alphabet }: CodeDefinition, digits: readonly number[]
 
 /** The digits of a code as somebody typed it, without the check. */
 export function readDigits({ prefix, alphabet, length, check }: CodeDefinition, input: string): number[] {
-  const refuse = (problem: string, option?: string): HapaxError =>
-    new HapaxError("INVALID_ID", `${show(input)} is not a valid code: ${problem}.`, { option });
+  const refuse = (problem: string, option?: "check"): Error => invalidId(input, "a valid code", `${problem}.`, option);
   if (typeof input !== "string") throw refuse("give a string, which keeps its leading zeros");
   if (input.length > MAX_INPUT_LENGTH) throw refuse("it is far too long");
   const typed = [...input.replace(SEPARATORS, "")];

@@ -54,11 +54,6 @@ const PERIODS_KEPT = 2;
 /** A block is at most this share of its count, so that restarts cannot use up a day. */
 const BLOCK_SHARE = 1000;
 
-interface Compiled {
-  definition: SerialDefinition;
-  pattern: Pattern;
-}
-
 /** The options that `parse` goes by. */
 function decidesParsing({ pattern = "" }: Partial<SerialDefinition>): (keyof SerialDefinition)[] {
   return pattern.includes("{check}") ? ["pattern", "start", "check"] : ["pattern", "start"];
@@ -70,7 +65,7 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
   readonly pool: CountPool<SerialDefinition>;
   readonly #scopeWatch: ScopeWatch;
   readonly #context: Context;
-  #compiled: Compiled | undefined;
+  #compiled: { definition: SerialDefinition; pattern: Pattern } | undefined;
   /** The dates of the latest calls, the latest first. */
   #periods: string[] = [];
 
@@ -80,7 +75,7 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
     this.cache = new DefinitionCache(name, serialRules, context.records, context.creation);
     this.pool = new CountPool(this.cache, context, {
       settings: (definition) => {
-        const { width, start, max } = this.#compile(definition).pattern;
+        const { width, start, max } = this.#compile(definition);
         const blockLimit = Math.min(Math.floor(Math.max(10 ** width - start + 1, 0) / BLOCK_SHARE), context.blockLimit);
         return { bounds: { start: BigInt(start), step: 1n, max: BigInt(max) }, order: definition.order, blockLimit };
       },
@@ -116,7 +111,7 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
       },
       parse: (text) => {
         checkStanding(standing);
-        return this.#compile(this.cache.known(decidesParsing)).pattern.parse(text);
+        return this.#compile(this.cache.known(decidesParsing)).parse(text);
       },
     };
   }
@@ -129,7 +124,7 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
   async reserveAhead(call?: Call): Promise<void> {
     const { name, definition } = this.cache;
     if (!definition || definition.scoped) return;
-    const { dateText, counterText } = this.#compile(definition).pattern.countAt(this.#context.environment.now()) ?? {};
+    const { dateText, counterText } = this.#compile(definition).countAt(this.#context.environment.now()) ?? {};
     if (counterText === undefined) return;
     await this.pool.withMember(keyPrefix(name) + counterText, call, (numbers, left) => numbers.ready(left), dateText);
   }
@@ -158,7 +153,7 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
       checkStanding(standing);
       const { scope, time }: SerialCallOptions = isOptional && !definition.scoped ? {} : given;
       checkScope(name, definition, scope);
-      const { pattern } = this.#compile(definition);
+      const pattern = this.#compile(definition);
       if (time !== undefined && !pattern.hasDate)
         throw invalidOption("time", time, "the pattern has no date, so leave it out.");
       const { dateText, counterText, write } = pattern.slot({ parts, time }, unixMs);
@@ -173,11 +168,11 @@ export class SerialIssuer implements Issuer<SerialDefinition> {
     return known || isOptional || given.scope === undefined ? batch : this.#scopeWatch.watch(batch);
   }
 
-  #compile(definition: SerialDefinition): Compiled {
+  #compile(definition: SerialDefinition): Pattern {
     if (this.#compiled?.definition !== definition) {
       this.#compiled = { definition, pattern: new Pattern(definition) };
     }
-    return this.#compiled;
+    return this.#compiled.pattern;
   }
 
   #enter(period: string): void {

@@ -3,8 +3,7 @@ import { type Layout, tickAt, timeOfTick } from "../../../formats/layout.js";
 import { isoTime } from "../../../formats/time.js";
 import type { Granted, Guard } from "../../../records/guard.js";
 import { keys, type Stored } from "../../../records/record.js";
-import type { Share } from "../../../records/share.js";
-import { isOwn } from "../../../records/share.js";
+import { isOwn, type Share } from "../../../records/share.js";
 import type { SpaceView } from "../../../records/space.js";
 import { show } from "../../../text.js";
 import type { Context } from "../context.js";
@@ -14,10 +13,10 @@ import type { Window } from "./ticker.js";
 import {
   checkHasOwnWorker,
   firstTickOf,
+  freeWorkers,
   parseWorkerRecord,
   type Search,
   type WorkerRecord,
-  WorkerSearch,
   type Workers,
 } from "./workers.js";
 
@@ -56,10 +55,9 @@ export class Claim {
   #recovery: { atMs?: number | undefined; floor: number } = { floor: -1 };
   readonly #search: Search;
 
-  constructor(guard: Guard, context: Context, search: Search = new WorkerSearch(guard.cache.name, context)) {
-    const { name } = guard.cache;
+  constructor(guard: Guard, context: Context, search: Search = freeWorkers) {
     this.#guard = guard;
-    this.#name = name;
+    this.#name = guard.cache.name;
     this.#context = context;
     this.#search = search;
   }
@@ -93,7 +91,8 @@ export class Claim {
     const { share } = this.#guard;
     checkHasOwnWorker(this.#name, among, share);
     let losses = 0;
-    for await (const { worker, workerBits, found } of this.#search.freeWorkers(layout, among, share, now)) {
+    const candidates = this.#search(this.#name, this.#context, { layout, among, share, now });
+    for await (const { worker, workerBits, found } of candidates) {
       if (!this.#guard.isStill(share, found)) return undefined;
       const start = Math.max(Number(found?.data.ceiling ?? -1) + 1, lowest, reach.lastTick() + 1);
       const ceiling = (reach.isForClient ? lowest : start) + reach.ahead + reach.spare;

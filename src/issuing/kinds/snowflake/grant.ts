@@ -1,18 +1,17 @@
 // Windows for clients in other processes. Nothing is kept between two requests, so any server can answer.
 import { HapaxError } from "../../../errors.js";
-import { encodeExtras, encodeWorker, fieldValue, type Layout, layoutName, tickAt } from "../../../formats/layout.js";
+import { encodeExtras, encodeWorker, fieldValue, layoutName, tickAt } from "../../../formats/layout.js";
 import { invalidOption } from "../../../options.js";
 import { Guard } from "../../../records/guard.js";
 import { keys } from "../../../records/record.js";
 import { isOwn } from "../../../records/share.js";
 import { closedError } from "../../../waiting/failures.js";
-import type { Context } from "../context.js";
 import { Claim } from "./claim.js";
 import { readClientClock } from "./client-clock.js";
 import { layoutOf, parseWorkers, type SnowflakeDefinition } from "./definition.js";
 import type { SnowflakeIssuer } from "./issuer.js";
 import type { FieldValues } from "./per-call.js";
-import { ownWorkers, parseWorkerRecord, type Search, WorkerSearch } from "./workers.js";
+import { freeWorkers, ownWorkers, parseWorkerRecord, type Search } from "./workers.js";
 
 export interface WindowRequest {
   holder: string;
@@ -77,7 +76,7 @@ async function tryToGrant(issuer: SnowflakeIssuer, request: WindowRequest): Prom
     isForClient: true,
   };
   const environment = { ...context.environment, holder: () => request.holder };
-  const claim = new Claim(new Guard(cache), { ...context, environment }, searchFor(cache.name, context, request));
+  const claim = new Claim(new Guard(cache), { ...context, environment }, searchFor(request));
   const window = await claim.take(reach, among, Number(floor));
   return (
     window && {
@@ -95,30 +94,19 @@ async function tryToGrant(issuer: SnowflakeIssuer, request: WindowRequest): Prom
 }
 
 /** The worker of `extend` first, if it is one that could be taken and nobody has moved its ceiling. */
-function searchFor(name: string, context: Context, { extend, beforeTake }: WindowRequest): Search {
-  return {
-    async *freeWorkers(layout, among, share, now) {
-      const admit = (): void => beforeTake?.(ownWorkers(among, share).count);
-      const worker = workerOf(layout, BigInt(extend?.base ?? 0));
-      const workerBits = encodeWorker(layout, worker, among.extraBits);
-      if (
-        extend?.base === String(workerBits) &&
-        worker >= among.first &&
-        worker <= among.last &&
-        isOwn(worker, share)
-      ) {
-        const found = await context.records.read(keys.worker(name, workerBits), parseWorkerRecord);
-        if (found?.data.ceiling === BigInt(extend.lastTick)) {
-          if (extend.lastTick < now) admit();
-          yield { worker, workerBits, found };
-        }
+function searchFor({ extend, beforeTake }: WindowRequest): Search {
+  return async function* (name, context, { layout, among, share, now }) {
+    const admit = (): void => beforeTake?.(ownWorkers(among, share).count);
+    const worker = layout.worker ? Number(fieldValue(layout.worker, BigInt(extend?.base ?? 0))) : 0;
+    const workerBits = encodeWorker(layout, worker, among.extraBits);
+    if (extend?.base === String(workerBits) && worker >= among.first && worker <= among.last && isOwn(worker, share)) {
+      const found = await context.records.read(keys.worker(name, workerBits), parseWorkerRecord);
+      if (found?.data.ceiling === BigInt(extend.lastTick)) {
+        if (extend.lastTick < now) admit();
+        yield { worker, workerBits, found };
       }
-      admit();
-      yield* new WorkerSearch(name, context).freeWorkers(layout, among, share, now);
-    },
+    }
+    admit();
+    yield* freeWorkers(name, context, { layout, among, share, now });
   };
-}
-
-function workerOf(layout: Layout, bits: bigint): number {
-  return layout.worker ? Number(fieldValue(layout.worker, bits)) : 0;
 }

@@ -69,17 +69,8 @@ export class SnowflakeIssuer implements Issuer<SnowflakeDefinition> {
   }
 
   declare(options: SnowflakeOptions): Snowflake<unknown> {
-    const {
-      layout: _layout,
-      epoch: _epoch,
-      tickMs: _tickMs,
-      workers: _workers,
-      perCall: _perCall,
-      as,
-      fields,
-      ...tuning
-    } = options;
-    const declared = declareSnowflake(options);
+    const { layout, epoch, tickMs, workers, perCall, as, fields, ...tuning } = options;
+    const declared = declareSnowflake({ layout, epoch, tickMs, workers, perCall });
     const fits = (definition: Partial<SnowflakeDefinition>): void => {
       const layout = layoutOf(definition);
       formOf(layout, as);

@@ -49,6 +49,7 @@ export const snowflake: Kind<SnowflakeDefinition> = {
     const nowMs = await records.now();
     const timeOf = (tick: bigint): string => isoTime(timeOfTick(layout, Number(tick)));
     const workers = [...(open ?? (await records.list(keys.workers(name), parseWorkerRecord)))];
+    const marks = workers.map(([, { data }]) => data);
     const held = workers
       .filter(([, { data }]) => data.ceiling >= tickAt(layout, nowMs))
       .map(([bits, { data }]) => ({
@@ -66,14 +67,7 @@ export const snowflake: Kind<SnowflakeDefinition> = {
     return {
       held,
       ...own,
-      span: open
-        ? undefined
-        : spanOf(
-            layout,
-            workers.map(([, { data }]) => data),
-            floor,
-            nowMs,
-          ),
+      span: open ? undefined : spanOf(layout, marks, floor, nowMs),
       floor: floor === undefined ? undefined : timeOf(floor),
       endsAt,
       warning: runningOut(layout, nowMs),

@@ -2,7 +2,7 @@
 import { HapaxError } from "../../../errors.js";
 import { type Field, fieldValue, type Layout, layoutName } from "../../../formats/layout.js";
 import { type BigInput, checkOptionNames, invalidOption, toInteger } from "../../../options.js";
-import { show, suggest } from "../../../text.js";
+import { show } from "../../../text.js";
 
 export type FieldValues = Readonly<Record<string, BigInput>>;
 
@@ -28,11 +28,7 @@ export function perCallFields(layout: Layout, names: readonly string[]): Field[]
       );
     }
     if (!field || layout.preset === "uniqueid") {
-      const hint = suggest(
-        name,
-        layout.extras.map((each) => each.name),
-      );
-      throw refuse(`the layout ${layoutName(layout)} has no such field beside its time, worker and sequence.${hint}`);
+      throw refuse(`the layout ${layoutName(layout)} has no such field beside its time, worker and sequence.`);
     }
     if (field.shift > layout.time.shift) throw refuse("put it after time, or IDs would not rise with time.");
     if (field.shift + field.bits > MAX_TOP_BIT)

@@ -4,8 +4,7 @@ import { HapaxError } from "../../../errors.js";
 import type { Span } from "../../../formats/inspection/span.js";
 import { encodeWorker, type Layout, timeOfTick } from "../../../formats/layout.js";
 import { type Json, keys, readBigInt, readText, type Stored } from "../../../records/record.js";
-import type { Share } from "../../../records/share.js";
-import { firstOwn } from "../../../records/share.js";
+import { firstOwn, type Share } from "../../../records/share.js";
 import { show } from "../../../text.js";
 import type { Context } from "../context.js";
 
@@ -83,59 +82,53 @@ const TRIES_PER_LIST = 16;
 /** From a list the choice is among this many of the lowest free workers, or twice the busy ones. */
 const MIN_CHOICE = 1024;
 
-export type Search = Pick<WorkerSearch, "freeWorkers">;
+type Terms = { layout: Layout; among: Workers; share: Share | undefined; now: number };
 
-export class WorkerSearch {
-  readonly #name: string;
-  readonly #context: Context;
+export type Search = typeof freeWorkers;
 
-  constructor(name: string, context: Context) {
-    this.#name = name;
-    this.#context = context;
+/**
+ * Workers with no record or with a ceiling before `now`: among the lowest few, then at random, and only then from a
+ * list of all. The caller asks for another when it has lost the race for one. If it gets none, all are held.
+ */
+export async function* freeWorkers(
+  name: string,
+  { records, environment }: Context,
+  { layout, among, share, now }: Terms,
+): AsyncGenerator<Candidate> {
+  const [{ first, step, count }, { last, extraBits }] = [ownWorkers(among, share), among];
+  if (count === 0) return;
+  const bitsOf = (worker: number): bigint => encodeWorker(layout, worker, extraBits);
+  const isFree = (found: Candidate["found"]): boolean => found === undefined || found.data.ceiling < now;
+  const seen = new Set<number>();
+  const read = async (worker: number): Promise<Candidate> => {
+    seen.add(worker);
+    const workerBits = bitsOf(worker);
+    return { worker, workerBits, found: await records.read(keys.worker(name, workerBits), parseWorkerRecord) };
+  };
+
+  for (let worker = first; worker <= last && worker < first + LOWEST * step; worker += step) {
+    const candidate = await read(worker);
+    if (!isFree(candidate.found)) continue;
+    yield candidate;
+    // Whoever else is starting wants the next lowest too.
+    break;
   }
+  for (const length of RANDOM_TURNS) {
+    const drawn = new Set(Array.from({ length }, () => first + step * Math.floor(environment.random() * count)));
+    const candidates = await Promise.all([...drawn].filter((worker) => !seen.has(worker)).map(read));
+    yield* candidates.filter(({ found }) => isFree(found));
+  }
+  if (seen.size >= count) return;
 
-  /**
-   * Workers with no record or with a ceiling before `now`: among the lowest few, then at random, and only then from a
-   * list of all. The caller asks for another when it has lost the race for one. If it gets none, all are held.
-   */
-  async *freeWorkers(layout: Layout, among: Workers, share: Share | undefined, now: number): AsyncGenerator<Candidate> {
-    const [{ first, step, count }, { last, extraBits }] = [ownWorkers(among, share), among];
-    if (count === 0) return;
-    const { records, environment } = this.#context;
-    const bitsOf = (worker: number): bigint => encodeWorker(layout, worker, extraBits);
-    const isFree = (found: Candidate["found"]): boolean => found === undefined || found.data.ceiling < now;
-    const seen = new Set<number>();
-    const read = async (worker: number): Promise<Candidate> => {
-      seen.add(worker);
-      const workerBits = bitsOf(worker);
-      return { worker, workerBits, found: await records.read(keys.worker(this.#name, workerBits), parseWorkerRecord) };
-    };
-
-    for (let worker = first; worker <= last && worker < first + LOWEST * step; worker += step) {
-      const candidate = await read(worker);
-      if (!isFree(candidate.found)) continue;
-      yield candidate;
-      // Whoever else is starting wants the next lowest too.
-      break;
-    }
-    for (const length of RANDOM_TURNS) {
-      const drawn = new Set(Array.from({ length }, () => first + step * Math.floor(environment.random() * count)));
-      const candidates = await Promise.all([...drawn].filter((worker) => !seen.has(worker)).map(read));
-      yield* candidates.filter(({ found }) => isFree(found));
-    }
-    if (seen.size >= count) return;
-
-    const listed = await records.list(keys.workers(this.#name), parseWorkerRecord);
-    const free: number[] = [];
-    for (let worker = first; worker <= last && free.length < Math.max(MIN_CHOICE, 2 * listed.size); worker += step) {
-      if (isFree(listed.get(String(bitsOf(worker))))) free.push(worker);
-    }
-    for (let tries = 0; tries < TRIES_PER_LIST && free.length > 0; tries++) {
-      const worker = free.splice(environment.random() * free.length, 1)[0] as number;
-      const workerBits = bitsOf(worker);
-      const candidate =
-        tries === 0 ? { worker, workerBits, found: listed.get(String(workerBits)) } : await read(worker);
-      if (isFree(candidate.found)) yield candidate;
-    }
+  const listed = await records.list(keys.workers(name), parseWorkerRecord);
+  const free: number[] = [];
+  for (let worker = first; worker <= last && free.length < Math.max(MIN_CHOICE, 2 * listed.size); worker += step) {
+    if (isFree(listed.get(String(bitsOf(worker))))) free.push(worker);
+  }
+  for (let tries = 0; tries < TRIES_PER_LIST && free.length > 0; tries++) {
+    const worker = free.splice(environment.random() * free.length, 1)[0] as number;
+    const workerBits = bitsOf(worker);
+    const candidate = tries === 0 ? { worker, workerBits, found: listed.get(String(workerBits)) } : await read(worker);
+    if (isFree(candidate.found)) yield candidate;
   }
 }
