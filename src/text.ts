@@ -1,6 +1,12 @@
+/** Unicode's categories. For a literal with them, the engine would load its tables during the import. */
+const UNPRINTABLE = ["Cc", "Cf", "Cs", "Zl", "Zp"];
+
+let unprintable: RegExp | undefined;
+
 /** Escapes what could move a terminal's cursor, break a log's line or reorder what is shown. */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+  unprintable ??= new RegExp(`[${UNPRINTABLE.map((category) => `\\p{${category}}`).join("")}]`, "gu");
+  return text.replace(unprintable, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
 /** A value as a message names it: text in quotes, printable, and cut at 140 characters. It may be a misplaced URL. */

@@ -3,6 +3,8 @@ import { invalidOption } from "../options.js";
 /** Text, which counts as its UTF-8, or bytes in any container. */
 export type Content = string | ArrayBuffer | ArrayBufferView;
 
+export const LONE_SURROGATE = /[\ud800-\udfff]/u;
+
 /** `instanceof` fails on an array from another realm, as under Jest. */
 export function isBytes(value: unknown): value is Uint8Array {
   return ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
@@ -17,7 +19,8 @@ export function utf8Of(text: string): Uint8Array {
 export function contentToBytes(what: string, content: Content): Uint8Array {
   if (typeof content === "string") {
     // UTF-8 would turn every lone surrogate into U+FFFD, and give different texts one ID.
-    if (/\p{Cs}/u.test(content)) throw invalidOption(what, content, "it has a lone surrogate. Mend it, or give bytes.");
+    if (LONE_SURROGATE.test(content))
+      throw invalidOption(what, content, "it has a lone surrogate. Mend it, or give bytes.");
     return utf8Of(content);
   }
   if (ArrayBuffer.isView(content)) return new Uint8Array(content.buffer, content.byteOffset, content.byteLength);

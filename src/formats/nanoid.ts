@@ -2,6 +2,7 @@ import { isOwner, refuseExtra } from "../arguments.js";
 import { BASE64URL_ALPHABET, codesOf } from "../encodings/alphabet.js";
 import { invalidId, invalidOption, toInteger } from "../options.js";
 import { show } from "../text.js";
+import { LONE_SURROGATE } from "./bytes.js";
 import type { Format } from "./format.js";
 import { hasBothCases } from "./inspection/words.js";
 import { randomWord, takeWords } from "./random.js";
@@ -114,7 +115,7 @@ function toCodePoints(alphabet: string): Uint32Array {
   if (symbols.length < 2 || symbols.length > MAX_SYMBOLS) {
     throw refuse(`give a string of 2 to ${MAX_SYMBOLS} characters.`);
   }
-  if (/\p{Cs}/u.test(alphabet)) throw refuse("it has a lone surrogate. Give whole characters.");
+  if (LONE_SURROGATE.test(alphabet)) throw refuse("it has a lone surrogate. Give whole characters.");
   const seen = new Set<string>();
   for (const symbol of symbols) {
     if (seen.has(symbol)) throw refuse(`${show(symbol)} would be likelier than the others. Give each character once.`);

@@ -10,11 +10,11 @@ import { findFormat } from "./table.js";
 /** In characters: one ID, with its wrappers. */
 export const MAX_WRAPPED_LENGTH = 512;
 
-/** Each captures what it wraps. */
+/** Each captures what it wraps. Curly quotes are escaped, so that the bundle is ASCII and takes half the memory. */
 const WRAPPERS = [
   /^(.+)[,;]$/s,
-  /^=?["“”„](.*)["“”]$/s,
-  /^['‘’`](.*)['‘’`]$/s,
+  /^=?["\u201c\u201d\u201e](.*)["\u201c\u201d]$/s,
+  /^['\u2018\u2019`](.*)['\u2018\u2019`]$/s,
   // A spreadsheet's mark for a cell of text.
   /^'([^']*)$/s,
   /^\{\s*"\$(?:oid|uuid|numberLong)"\s*:(.*)\}$/s,
@@ -30,7 +30,7 @@ const WRAPPERS = [
 const INVISIBLE = /\x1b\[[\d;]{0,32}[mK]|\0{1,512}$|[\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g;
 const DASHES = /[\u2010-\u2015\u2212]/g;
 const SQL_HEX = /^(?:\\x([0-9a-f]+)|x'([0-9a-f]+)')$/i;
-const THOUSANDS = /^[1-9]\d{0,2}([,.'’_\s])\d{3}(?:\1\d{3}){3,}(?:[.,]0+)?$/;
+const THOUSANDS = /^[1-9]\d{0,2}([,.'\u2019_\s])\d{3}(?:\1\d{3}){3,}(?:[.,]0+)?$/;
 const SPACED_HEX = /^(?:[0-9a-f]{2}(?:\s[0-9a-f]{2}){7,}|[0-9a-f]{8}(?:\s[0-9a-f]{4}){3}\s[0-9a-f]{12})$/i;
 const HEX_NUMBER = /^0x([0-9a-f]+)$/i;
 

@@ -8,8 +8,8 @@ const { bare } = inject("packed");
 const IMPORT = 'import * as all from "hapax-id"; globalThis.hapax = all;';
 const REQUIRE = 'globalThis.hapax = require("hapax-id");';
 const BUILDS = [
-  { name: "bundled", contents: IMPORT },
-  { name: "cjs", contents: REQUIRE },
+  { name: "bundled", contents: IMPORT, chunks: ["core.js", "ff1.js", "formats.js", "packages.js"] },
+  { name: "cjs", contents: REQUIRE, chunks: ["core.js", "ff1.js", "packages.js"] },
 ];
 
 /** For a browser, so an import of one of Node's modules fails. */
@@ -23,14 +23,14 @@ async function bundle(contents) {
 
 const distinct = (paths, pattern) => [...new Set(paths.flatMap((path) => pattern.exec(path)?.[1] ?? []))].sort();
 
-describe.each(BUILDS)("the root import of dist/$name", ({ name, contents }) => {
+describe.each(BUILDS)("the root import of dist/$name", ({ name, contents, chunks }) => {
   test("bundles for a browser, and reaches nothing of the service or the stores", async () => {
     const { reached } = await bundle(contents);
     const packages = distinct(reached, /.*node_modules\/((@[^/]+\/)?[^/]+)/);
     expect(packages.filter((each) => !/^@(noble|scure)\//.test(each))).toEqual(["hapax-id", "sqids"]);
     expect(distinct(reached, /hapax-id\/dist\/(\w+)/)).toEqual([name]);
     expect(distinct(reached, /hapax-id\/dist\/\w+\/([^/]+)\//)).toEqual(["chunks"]);
-    expect(distinct(reached, /\/chunks\/(.+)/)).toEqual(["core.js", "ff1.js", "formats.js", "packages.js"]);
+    expect(distinct(reached, /\/chunks\/(.+)/)).toEqual(chunks);
   });
 
   // A realm with the language alone has no I/O, and in a bundle the loader's own reading of files is out of the way.

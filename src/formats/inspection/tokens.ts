@@ -1,7 +1,9 @@
 // The stretches of a line that are long enough to be an ID.
 
-/** From twelve, so that the last group of a UUID is one, to the length of a content ID. */
-const RUN = /(?<![0-9A-Za-z])[0-9A-Za-z]{12,64}(?![0-9A-Za-z])/g;
+/** Twelve, so that the last group of a UUID is one. */
+const MIN_RUN_LENGTH = 12;
+/** The longest is a content ID. */
+const MAX_RUN_LENGTH = 64;
 const UUID = /(?<![0-9A-Za-z])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/iy;
 const TYPEID_PREFIX = /(?<=(?<![A-Za-z0-9])([a-z](?:[a-z_]{0,61}[a-z])?_))/y;
 /**
@@ -39,12 +41,30 @@ function hexOfPythonBytes(bytes: string): string {
   return bytes.replace(/\\x(..)|\\?(.)/g, (whole, hex, char) => hex ?? hexOf(CONTROLS[whole] ?? char));
 }
 
-/** Runs of letters and digits, UUIDs and TypeIDs. */
+function isAlphanumeric(code: number): boolean {
+  return (code >= 48 && code <= 57) || ((code | 32) >= 97 && (code | 32) <= 122);
+}
+
+/** Runs of letters and digits, UUIDs and TypeIDs. It reads backwards from where a run could end, and so skips most. */
 export function tokensOf(line: string): Token[] {
-  return tokensMatching(RUN, line).map(({ text, index: start }) => {
-    const index = startOfId(line, start, start + text.length);
-    return { text: line.slice(index, start + text.length), index };
-  });
+  const tokens: Token[] = [];
+  let start = 0;
+  while (start + MIN_RUN_LENGTH <= line.length) {
+    let end = start + MIN_RUN_LENGTH;
+    let before = end - 1;
+    while (before >= start && isAlphanumeric(line.charCodeAt(before))) before--;
+    if (before >= start) {
+      start = before + 1;
+      continue;
+    }
+    while (end < line.length && isAlphanumeric(line.charCodeAt(end))) end++;
+    if (end - start <= MAX_RUN_LENGTH) {
+      const index = startOfId(line, start, end);
+      tokens.push({ text: line.slice(index, end), index });
+    }
+    start = end + 1;
+  }
+  return tokens;
 }
 
 /** A run may be only the end of a UUID or a TypeID. */
