@@ -21,6 +21,11 @@ export function invalidId(id: unknown, what: string, fix: string, option?: "chec
   return new HapaxError("INVALID_ID", `${show(id)} is not ${what}: ${fix}`, { option });
 }
 
+/** For wrong usage that is not one option's value. */
+export function refusal(message: string): HapaxError {
+  return new HapaxError("INVALID_OPTION", message);
+}
+
 export function toBigInt(what: What, value: unknown, min: bigint, max: bigint): bigint {
   if (Number.isInteger(value) && !Number.isSafeInteger(value) && max > Number.MAX_SAFE_INTEGER) {
     throw invalidOption(what, value, "a number above 2^53 - 1 has lost digits. Give it as a string or a bigint.");

@@ -2,15 +2,14 @@
 
 import { HapaxError } from "../errors.js";
 import { isoTime } from "../formats/time.js";
-import { checkOptionNames, checkTypes, toInteger } from "../options.js";
+import { checkOptionNames, checkTypes, refusal, toInteger } from "../options.js";
 import type { Records } from "../records/records.js";
-import { type Counters, Places, refusal, rekeyCodes, walkCounters } from "./clone.js";
-import { changeSpace, endDoubt, inspectSpace } from "./doubt.js";
-import type { OnProgress } from "./seal.js";
-
+import { type OnCounter, planCounters, rekeyCodes, repinCounters } from "./clone.js";
+import type { Progress } from "./seal.js";
+import { changeSpace, endDoubt, inspectSpace } from "./space.js";
 import { evenOut } from "./witness.js";
 
-export interface AcceptOptions {
+export interface AcceptOptions extends Progress {
   /** Accepts one change that is still to come, within so many ms: a planned switchover or upgrade. At most a week. */
   nextMs?: number | undefined;
   /** The store is a copy that lives beside its original, as an ID space of its own. */
@@ -19,10 +18,9 @@ export interface AcceptOptions {
   repin?: Readonly<Record<string, string>> | undefined;
   /** It is a clone, although its engine does not show that it has changed. */
   vouch?: boolean | undefined;
-  onProgress?: OnProgress | undefined;
 }
 
-export interface AcceptResult extends Counters {
+export interface AcceptResult {
   store: string | undefined;
   /** Whether the store showed a restore, a promotion or a clone. */
   hadChanged: boolean;
@@ -32,6 +30,9 @@ export interface AcceptResult extends Counters {
   droppedWitness: boolean;
   /** How many codes of a clone got a new key. */
   rekeyed: number;
+  /** How many generators take their numbers from a counter, and which. */
+  onCounters: number;
+  counters: OnCounter[];
 }
 
 export const MAX_NEXT_MS = 7 * 86_400_000;
@@ -48,7 +49,6 @@ export async function accept(records: Records, options: AcceptOptions = {}): Pro
     const acceptsUntil = await acceptNext(records, toInteger("`nextMs`", nextMs, 0, MAX_NEXT_MS));
     return { store, hadChanged: false, acceptsUntil, droppedWitness: false, rekeyed: 0, onCounters: 0, counters: [] };
   }
-  const places = new Places(repin ?? {});
   const { own, identity } = await inspectSpace(records);
   const hadChanged = own?.doubt !== undefined;
   if (clone && records.witness) {
@@ -59,8 +59,7 @@ export async function accept(records: Records, options: AcceptOptions = {}): Pro
     const problem = "Nothing shows that this store is a new copy, and the original must not be made a clone";
     throw refusal(`${problem}. Check its URL, and if it is the copy, say so with \`vouch\`.`);
   }
-  let counters = await walkCounters(records, places, false, onProgress);
-  places.checkAllMatched();
+  const counters = await planCounters(records, repin ?? {}, onProgress);
 
   if (clone) {
     // A name of its own keeps it from its original's witness and snapshots.
@@ -73,11 +72,12 @@ export async function accept(records: Records, options: AcceptOptions = {}): Pro
     });
   }
   const { own: record } = await records.run(() => records.space.look());
-  if (repin) counters = await walkCounters(records, places, true, onProgress);
+  await repinCounters(records, counters);
   const rekeyed = clone ? await rekeyCodes(records, onProgress) : 0;
   await evenOut(records, onProgress);
   await endDoubt(records, { identity, record });
-  return { store, hadChanged, droppedWitness: Boolean(clone && own?.witness), rekeyed, ...counters };
+  const droppedWitness = Boolean(clone && own?.witness);
+  return { store, hadChanged, droppedWitness, rekeyed, onCounters: counters.length, counters };
 }
 
 async function acceptNext(records: Records, nextMs: number): Promise<string> {

@@ -11,6 +11,7 @@ import { MAX_RIVALS_SHOWN, meetingOf, readSnowflakes, type Snowflake } from "./o
 import { comparePeers } from "./peers.js";
 import { describeSafety, noteSafety, type StoreSafety, sharedServerOf } from "./safety.js";
 import type { OnProgress } from "./seal.js";
+import { spaceOf } from "./space.js";
 import { type StoreStatus, scopesOf, storeStatus } from "./status.js";
 import { mapInPages, Surveyor } from "./surveyor.js";
 import { compareCopies } from "./witness.js";
@@ -85,11 +86,8 @@ async function examine(
   peers: readonly Records[],
   onProgress: OnProgress | undefined,
 ): Promise<Check[]> {
-  const refusal = await failureOf(records.run(() => records.open().then(() => true)));
-  if (refusal) {
-    const check = (barrierOf(refusal) !== "tls" && REFUSED_BY[refusal.code]) || "reachability";
-    return [{ check, ok: false, message: refusal.message }];
-  }
+  const refused = await attempt("reachability", () => records.run(() => records.open().then(() => [])));
+  if (refused.length > 0) return refused;
   const durability = records.allFindings.map((finding): Check => ({ check: "durability", ok: false, ...finding }));
   const reach = await attempt("reachability", () => checkReach(records));
   const { witness, sealed, share }: Partial<StoreStatus> = reach.every(({ ok }) => ok)
@@ -110,21 +108,15 @@ async function examine(
   ];
 }
 
-/** A bad URL or a missing driver is the user's to mend before anything can be examined. */
-async function failureOf(promise: Promise<unknown>): Promise<HapaxError | undefined> {
-  try {
-    await promise;
-    return undefined;
-  } catch (error) {
-    if (error instanceof HapaxError && error.code !== "INVALID_OPTION") return error;
-    throw error;
-  }
-}
-
 async function attempt(check: Check["check"], run: () => Promise<Check[]>): Promise<Check[]> {
-  const results = run();
-  const failure = await failureOf(results);
-  return failure ? [{ check, ok: false, message: failure.message }] : results;
+  try {
+    return await run();
+  } catch (error) {
+    // A bad URL or a missing driver is the user's to mend before anything can be examined.
+    if (!(error instanceof HapaxError) || error.code === "INVALID_OPTION") throw error;
+    const refusedBy = check === "reachability" && barrierOf(error) !== "tls" && REFUSED_BY[error.code];
+    return [{ check: refusedBy || check, ok: false, message: error.message }];
+  }
 }
 
 function orFine(findings: Check[], check: Check["check"], message: string): Check[] {
@@ -158,11 +150,8 @@ async function checkSites(records: Records, share: Share | undefined, peers: rea
     const message = share && `This site's share is ${describeShare(share)}. Give the others as peers, to compare them.`;
     return message ? orFine([], "sites", message) : [];
   }
-  const unreached: Check[] = [];
-  for (const peer of peers) {
-    const failure = await failureOf(peer.run(() => peer.space.read()));
-    if (failure) unreached.push({ check: "sites", ok: false, message: `A peer cannot be read. ${failure.message}` });
-  }
+  const reads = await Promise.all(peers.map((peer) => attempt("sites", () => spaceOf(peer).then(() => []))));
+  const unreached = reads.flat().map((check) => ({ ...check, message: `A peer cannot be read. ${check.message}` }));
   if (unreached.length > 0) return unreached;
   const findings = (await comparePeers([records, ...peers])).map(
     (each): Check => ({ check: "sites", ok: false, ...each }),
@@ -238,17 +227,14 @@ async function checkOverlap(records: Records): Promise<Check[]> {
   const notes: Check[] = [];
   for (const one of snowflakes) {
     if (named.has(one)) continue;
-    let unlisted = one.alike ?? 0;
     const rivals = snowflakes.flatMap((other) => {
       const meetsAt = other === one ? undefined : meetingOf(one, other, nowMs);
       if (meetsAt === undefined) return [];
       named.add(other);
-      unlisted += other.alike ?? 0;
       return yearOf(meetsAt) > yearOf(nowMs) ? `${other.name} (by ${yearOf(meetsAt)})` : other.name;
     });
     if (rivals.length === 0) continue;
-    unlisted += Math.max(0, rivals.length - MAX_RIVALS_SHOWN);
-    const more = unlisted > 0 ? ` and ${unlisted} more` : "";
+    const more = rivals.length > MAX_RIVALS_SHOWN ? " and more" : "";
     const message = `${one.name} can issue the same IDs as ${rivals.slice(0, MAX_RIVALS_SHOWN).join(", ")}${more}.`;
     notes.push({ check: "overlap", ok: true, note: true, message, fix: OVERLAP_FIX });
   }

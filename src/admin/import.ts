@@ -1,9 +1,9 @@
 import { MAX_VALUE, type Registry } from "../issuing/index.js";
-import { type BigInput, checkOptionNames, checkTypes, invalidOption, toBigInt } from "../options.js";
+import { type BigInput, checkOptionNames, checkTypes, invalidOption, refusal, toBigInt, toChoice } from "../options.js";
 import { applyPlan } from "./import/apply.js";
-import { detachIntent, importIntent } from "./import/intent.js";
-import { type Item, isChange, makePlan } from "./import/plan.js";
-import { checkSource, toRequest, usage } from "./import/request.js";
+import { findDetachment } from "./import/detach.js";
+import { makePlan, type PlannedSequence } from "./import/plan.js";
+import { checkSource, toRequest } from "./import/request.js";
 import { movedKeys, takeSnapshot } from "./import/snapshot.js";
 import { CONVENTIONS, type Request, SOURCE_OPTIONS, type SourceOptions, type SystemName } from "./import/systems.js";
 
@@ -32,19 +32,7 @@ export interface ImportPlan {
   /** Where the two are, without credentials. */
   source: string;
   store: string | undefined;
-  sequences: {
-    key: string;
-    name: string;
-    action: Item["action"];
-    /** Why it is refused. */
-    problem?: string;
-    /** The first number that nobody has reserved: before, if the store has a record, and after. */
-    current?: string | undefined;
-    next?: string;
-    start?: string;
-    step?: string;
-    max?: string;
-  }[];
+  sequences: PlannedSequence[];
   warnings: string[];
 }
 
@@ -63,22 +51,27 @@ export async function importFrom(registry: Registry, options: ImportOptions): Pr
   const { system, source, keys = [], margin: given, rename, detach, apply, sourceStopped, onPlan, ...rest } = options;
   checkSource(source, [system, ...keys, detach]);
   const margin = given === undefined ? undefined : toBigInt("`margin`", given, 0n, MAX_VALUE);
-  if (detach !== undefined && keys.length > 1) throw usage("`detach` moves one sequence. Give at most one key.");
-  if (detach !== undefined && rename) throw usage("`detach` names the sequence. Leave out `rename`.");
+  if (detach !== undefined && keys.length > 1) throw refusal("`detach` moves one sequence. Give at most one key.");
+  if (detach !== undefined && rename) throw refusal("`detach` names the sequence. Leave out `rename`.");
   const wanted = detach === undefined || keys.length > 0 ? keys : [detach];
   // A sequence's definition tells which of the known tables it shares.
   const systems = detach !== undefined && system === undefined ? CONVENTIONS : [system];
   const candidates = systems.map((each) => toRequest(each, source, wanted, rest));
   if (apply && !sourceStopped) {
-    throw usage("Two live counters would overlap. Stop everything that uses the source, then add `sourceStopped`.");
+    throw refusal("Two live counters would overlap. Stop everything that uses the source, then add `sourceStopped`.");
   }
 
-  const detaching = detach === undefined ? undefined : await detachIntent(registry, detach, candidates);
-  const request = detaching?.request ?? (candidates[0] as Request);
+  const { records } = registry;
+  const detachment = detach === undefined ? undefined : await findDetachment(records, detach, candidates);
+  const request = detachment?.request ?? (candidates[0] as Request);
   const snapshot = await takeSnapshot(request, margin);
-  const plan = await makePlan(registry, snapshot, detaching?.intent ?? importIntent(request, snapshot, rename));
-  const places = { source: snapshot.location, store: registry.records.store.location };
-  const shown = { ...places, sequences: plan.items.map(describe), warnings: plan.warnings };
+  const plan = await makePlan(records, snapshot, {
+    request,
+    renames: new Map(Object.entries(rename ?? {})),
+    detachment,
+  });
+  const sequences = plan.items.map(({ floor: _floor, limit: _limit, counter: _counter, ...sequence }) => sequence);
+  const shown = { source: snapshot.location, store: records.store.location, sequences, warnings: plan.warnings };
   await onPlan?.(shown);
   const isRefused = plan.items.some(({ action }) => action === "refuse");
   const moved = async (): Promise<string[]> => movedKeys(snapshot, await takeSnapshot(request, margin));
@@ -88,20 +81,10 @@ export async function importFrom(registry: Registry, options: ImportOptions): Pr
 
 function checkShapes(options: ImportOptions): void {
   checkOptionNames("import()", options, [...OWN_OPTIONS, ...SOURCE_OPTIONS]);
-  const check = (option: keyof ImportOptions, fits: (value: unknown) => boolean, what: string): void => {
-    const value = options[option];
-    if (value !== undefined && !fits(value)) throw invalidOption(`\`${option}\``, value, `give ${what}.`);
-  };
-  check("keys", Array.isArray, "a list");
-  check("rename", (value) => String(value) === "[object Object]", "an object of names by key");
-  check("holds", (value) => value === "last" || value === "next", "last or next");
-  checkTypes("function", { onPlan: options.onPlan });
-  checkTypes("boolean", { apply: options.apply, sourceStopped: options.sourceStopped });
-}
-
-function describe(item: Item): ImportPlan["sequences"][number] {
-  if (!isChange(item)) return item;
-  const { key, name, action, current, next, definition } = item;
-  const { start, step, max } = definition;
-  return { key, name, action, current: current?.toString(), next: String(next), start, step, max };
+  const { keys = [], rename = {}, holds = "last", onPlan, apply, sourceStopped } = options;
+  if (!Array.isArray(keys)) throw invalidOption("`keys`", keys, "give a list.");
+  if (String(rename) !== "[object Object]") throw invalidOption("`rename`", rename, "give an object of names by key.");
+  toChoice("`holds`", holds, ["last", "next"]);
+  checkTypes("function", { onPlan });
+  checkTypes("boolean", { apply, sourceStopped });
 }

@@ -22,7 +22,8 @@ import { type RecoverOptions, type RecoverResult, recover } from "./recover.js";
 import { type RetireResult, retire, unretire } from "./retire.js";
 import { type MoveScopeResult, moveScope } from "./scopes/move.js";
 import { type RetireScopeResult, retireScope, unretireScope } from "./scopes/retire.js";
-import { type SnapshotOptions, snapshot } from "./snapshot.js";
+import type { PlanOptions, Progress } from "./seal.js";
+import { snapshot } from "./snapshot.js";
 import { type SplitOptions, type SplitResult, split } from "./split.js";
 import { counts, type StatusOptions, type StatusResult, status } from "./status.js";
 import { type RemoveOptions, type RemoveResult, removeWitness, type SyncResult, syncWitness } from "./witness.js";
@@ -52,11 +53,6 @@ export type AdminOptions = Pick<HapaxOptions, "store" | "witness" | "onEvent" | 
 interface Peers {
   /** Other sites of the store's family. They are only read. */
   peers?: readonly Store[] | undefined;
-}
-
-interface Progress {
-  /** Told how many records a long run has got through. */
-  onProgress?: (records: number) => void;
 }
 
 /** What the command does to a store. It issues no IDs, and every result is plain JSON. */
@@ -97,7 +93,7 @@ export interface Admin extends AsyncDisposable {
    * Every definition and mark as text, some lines at a time. It holds the keys of codes.
    * @example await writeFile("ids.snapshot", admin.snapshot(), { mode: 0o600 });
    */
-  snapshot(options?: SnapshotOptions): AsyncIterable<string>;
+  snapshot(options?: Progress): AsyncIterable<string>;
   /**
    * Plans how to raise every generator past what a restored store has forgotten, and with `apply` carries that out.
    * @example await admin.recover({ margin: 100_000, from: "ids.snapshot", apply: true });
@@ -114,7 +110,7 @@ export interface Admin extends AsyncDisposable {
    * Plans a move of every generator to another store, and with `apply` seals this one for good. It closes the target.
    * @example await admin.move({ to: await storeFromUrl("postgres://app@db.example.com/shop"), apply: true });
    */
-  move(options: { to: Store; apply?: boolean } & Progress): Promise<MoveResult>;
+  move(options: { to: Store } & PlanOptions): Promise<MoveResult>;
   /**
    * Plans how to give empty stores equal shares of this one's IDs, and with `apply` does so for good. It closes them.
    * @example await admin.split({ to: [await storeFromUrl("postgres://app@us.example.com/shop")], apply: true });
@@ -129,10 +125,7 @@ export interface Admin extends AsyncDisposable {
    * Plans a move of one scope's counts to another store, and with `apply` carries it out. It closes the target.
    * @example await admin.moveScope("shop-1", { to: await storeFromUrl("postgres://app@db2.example.com/shop"), apply: true });
    */
-  moveScope(
-    scope: string,
-    options: { to: Store; toWitness?: Store; apply?: boolean } & Progress,
-  ): Promise<MoveScopeResult>;
+  moveScope(scope: string, options: { to: Store; toWitness?: Store } & PlanOptions): Promise<MoveScopeResult>;
   /** Makes the witness required, and copies every record that one of the two stores lacks. */
   syncWitness(options?: Progress): Promise<SyncResult>;
   /** Lets processes do without the witness, which must be in reach unless it is `lost`. */

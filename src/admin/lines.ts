@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { HapaxError } from "../errors.js";
+import { refusal } from "../options.js";
 
 /** In bytes. A line is held whole, and this is half of what a string can hold. */
 const MAX_LINE_BYTES = 256_000_000;
@@ -26,8 +26,7 @@ export async function* readLines(source: AsyncIterable<Uint8Array>): AsyncGenera
     decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? "utf-8");
     reader.write(decoder.decode(chunk, { stream: true }));
     bytesOfLine = lines.length > 0 ? 0 : bytesOfLine + chunk.length;
-    if (bytesOfLine > MAX_LINE_BYTES)
-      throw new HapaxError("INVALID_OPTION", `Line ${number + 1} is over 256 MB. Break it into lines.`);
+    if (bytesOfLine > MAX_LINE_BYTES) throw refusal(`Line ${number + 1} is over 256 MB. Break it into lines.`);
     if (lines.length > 0) yield lines.splice(0);
   }
   input.end(decoder?.decode());

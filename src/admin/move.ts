@@ -2,6 +2,7 @@
 // marks are read, and the target's definitions stay sealed until every mark is there.
 
 import { HapaxError } from "../errors.js";
+import { refusal } from "../options.js";
 import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored, sealedError } from "../records/record.js";
 import type { Found, Records } from "../records/records.js";
 import { checkNoDoubt } from "../records/safety.js";
@@ -10,7 +11,8 @@ import { updateSpace } from "../records/space-record.js";
 import { show } from "../text.js";
 import { isMarkKey } from "./recover/marks.js";
 import { carryScopes } from "./scopes/record.js";
-import { forEachRecord, type OnProgress, sealed, unsealed } from "./seal.js";
+import { forEachRecord, type PlanOptions, sealed, unsealed, updateEach } from "./seal.js";
+import { checkApart, checkNotSealed, checkNoWitness, spaceOf } from "./space.js";
 import { adoptShare } from "./split/adopt.js";
 
 export interface MoveResult {
@@ -22,19 +24,15 @@ export interface MoveResult {
   applied: boolean;
 }
 
-interface Options {
-  apply?: boolean | undefined;
-  onProgress?: OnProgress | undefined;
-}
-
 export async function move(
   source: Records,
   target: Records,
-  { apply = false, onProgress }: Options = {},
+  { apply = false, onProgress }: PlanOptions = {},
 ): Promise<MoveResult> {
   const [from, to] = [source, target].map(({ store }) => store.location);
   const [own, other] = await Promise.all([spaceOf(source), spaceOf(target)]);
-  checkStores(source, own, other, from !== undefined && from === to);
+  checkApart(from, to);
+  checkStores(source, own, other);
   if (!own?.seal?.isCopied) await checkShares(own, other, target);
   const all = (prefix: string): AsyncIterable<[string, Stored<Json>][]> => source.pages(prefix, fieldsOf);
   const counts = { names: 0, records: 0 };
@@ -53,7 +51,7 @@ export async function move(
   if (!apply) return { from, to, ...counts, applied: false };
 
   const [ownName, otherName] = [await join(source), await join(target)];
-  if (ownName === otherName) throw isItself();
+  checkApart(ownName, otherName);
   const departure: Seal = { cause: "move", location: to, space: otherName };
   const { seal, share } = await sealSpace(source, (found) => (found?.isCopied ? found : departure), otherName);
   if (!seal?.isCopied) {
@@ -84,16 +82,8 @@ export async function move(
     if (found?.seal?.cause !== "arrival" || found.seal.space !== ownName) return undefined;
     return found.seal.wasRetired ? sealed(found.data, { cause: "retire" }) : unsealed(found.data);
   };
-  await forEachRecord(
-    target.pages(keys.definitions, fieldsOf),
-    (key, listed) => target.update(key, open, listed),
-    onProgress,
-  );
+  await updateEach(target, target.pages(keys.definitions, fieldsOf), open, onProgress);
   return { from, to, ...counts, applied: true };
-}
-
-async function spaceOf(records: Records): Promise<SpaceRecord | undefined> {
-  return (await records.run(() => records.space.read()))[0];
 }
 
 /** Gives the store's name, which this makes if it has none. */
@@ -103,24 +93,12 @@ async function join(records: Records): Promise<string> {
   return (view.own as SpaceRecord).name;
 }
 
-function checkStores(
-  source: Records,
-  own: SpaceRecord | undefined,
-  other: SpaceRecord | undefined,
-  isSamePlace: boolean,
-): void {
-  if (isSamePlace || (own && own.name === other?.name)) throw isItself();
-  if (own?.witnessOf !== undefined || other?.witnessOf !== undefined) {
-    const problem = `The ${own?.witnessOf === undefined ? "target" : "store"} is a witness`;
-    throw new HapaxError("INVALID_OPTION", `${problem}. Move from a store, to one that is not in use as a witness.`);
-  }
-  if (own?.witness || other?.witness) {
-    const fix = "Run `hapax witness remove` first, and give the target an empty one afterwards.";
-    throw new HapaxError("INVALID_OPTION", `The ${own?.witness ? "store" : "target"} has a witness. ${fix}`);
-  }
-  if (source.witness)
-    throw new HapaxError("INVALID_OPTION", "A move takes no witness. Leave out --witness, and unset HAPAX_WITNESS.");
-  if (other?.seal) throw sealedError(undefined, other.seal);
+function checkStores(source: Records, own: SpaceRecord | undefined, other: SpaceRecord | undefined): void {
+  checkApart(own?.name, other?.name);
+  checkNoWitness("store", own);
+  checkNoWitness("target", other);
+  if (source.witness) throw refusal("A move takes no witness. Leave out --witness, and unset HAPAX_WITNESS.");
+  checkNotSealed(other);
   if (own?.seal?.isCopied && own.seal.space !== other?.name) throw sealedError(undefined, own.seal);
 }
 
@@ -130,16 +108,11 @@ async function checkShares(
   other: SpaceRecord | undefined,
   target: Records,
 ): Promise<void> {
-  if (other?.share)
-    throw new HapaxError("INVALID_OPTION", "The target is a site, with a share of its own. Give an empty store.");
+  if (other?.share) throw refusal("The target is a site, with a share of its own. Give an empty store.");
   for await (const [, { seal }] of own?.share ? target.each(keys.definitions, fieldsOf) : []) {
     if (seal?.cause !== "arrival" || seal.space !== own?.name)
-      throw new HapaxError("INVALID_OPTION", "This store is a site, and the target has generators. Give an empty one.");
+      throw refusal("This store is a site, and the target has generators. Give an empty one.");
   }
-}
-
-function isItself(): HapaxError {
-  return new HapaxError("INVALID_OPTION", "The target is the store itself, or a copy of it. Give another store.");
 }
 
 /** The target must lack the name, or have it from an unfinished move of this store. */

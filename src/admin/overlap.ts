@@ -8,8 +8,6 @@ export interface Snowflake {
   name: string;
   layout: Layout;
   workers: [first: number, last: number];
-  /** How many more have its definition, and are left out of the list. */
-  alike?: number;
 }
 
 export const MAX_RIVALS_SHOWN = 10;
@@ -18,7 +16,7 @@ export function snowflakeOf(name: string, definition: SnowflakeDefinition): Snow
   return { name, layout: layoutOf(definition), workers: parseWorkers(definition.workers) };
 }
 
-/** By name. Of many with one definition, it keeps as many as can be shown. */
+/** By name. Of many with one definition, it keeps enough for one to have more rivals than are shown. */
 export async function readSnowflakes(records: Records): Promise<Snowflake[]> {
   const groups = new Map<string, Snowflake[]>();
   for await (const page of records.store.pages(keys.definitions)) {
@@ -27,9 +25,7 @@ export async function readSnowflakes(records: Records): Promise<Snowflake[]> {
       if (!definition) continue;
       const group = groups.get(JSON.stringify(definition)) ?? [];
       groups.set(JSON.stringify(definition), group);
-      const last = group[MAX_RIVALS_SHOWN];
-      if (last) last.alike = (last.alike ?? 0) + 1;
-      else group.push(snowflakeOf(key.slice(keys.definitions.length), definition));
+      if (group.length <= MAX_RIVALS_SHOWN + 1) group.push(snowflakeOf(key.slice(keys.definitions.length), definition));
     }
   }
   return [...groups.values()].flat().sort((one, other) => (one.name < other.name ? -1 : 1));

@@ -1,12 +1,14 @@
 // What one site can tell from the others. It only reads them.
-import { HapaxError } from "../errors.js";
-import { mergeDefinitions, parseEntry } from "../issuing/index.js";
+import { parseEntry } from "../issuing/index.js";
+import { refusal } from "../options.js";
 import { isSame, withoutKey } from "../records/definition.js";
 import { fieldsOf, type Json, keys, nameIn, sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { describeShare, narrowest, type Share } from "../records/share.js";
 import type { SpaceRecord } from "../records/space-record.js";
 import { printable, show } from "../text.js";
+import { widerOf } from "./entry.js";
+import { spaceOf } from "./space.js";
 
 export interface PeerFinding {
   message: string;
@@ -29,7 +31,7 @@ function shareOf(space: Pick<SpaceRecord, "name" | "share"> | undefined): Share 
 }
 
 async function readPeer(records: Records): Promise<Peer> {
-  const [space] = await records.run(() => records.space.read());
+  const space = await spaceOf(records);
   return { records, place: printable(records.store.location ?? "a store of your own"), space, share: shareOf(space) };
 }
 
@@ -48,7 +50,7 @@ export async function recoverShare(
   const [stored, kept] = [own?.share, saved?.share];
   if (stored && kept && (stored.residue !== kept.residue || stored.family !== kept.family)) {
     const problem = `The snapshot is of another site: its share is ${describeShare(kept)}, and this one's ${describeShare(stored)}`;
-    throw new HapaxError("INVALID_OPTION", `${problem}. Give one of this site.`);
+    throw refusal(`${problem}. Give one of this site.`);
   }
   let share = narrowest(kept, stored);
   const self = shareOf({ name: saved?.space ?? own?.name ?? "", share });
@@ -56,7 +58,7 @@ export async function recoverShare(
     const known = shareKnownTo(peer.share, self);
     if (!known && (self.family !== peer.share.family || !share)) {
       const problem = `The peer ${peer.place} knows of no split that this store took part in`;
-      throw new HapaxError("INVALID_OPTION", `${problem}. Check both URLs. An empty store needs its snapshot too.`);
+      throw refusal(`${problem}. Check both URLs. An empty store needs its snapshot too.`);
     }
     share = narrowest(known, share);
   }
@@ -120,9 +122,5 @@ async function compareDefinitions(peer: Peer, others: readonly Peer[]): Promise<
 /** One may have grown from the other, and the keys of codes need not agree. */
 function isAlike(name: string, one: Json, other: Json): boolean {
   const [first, second] = [one, other].map((fields) => withoutKey(parseEntry(fields).definition));
-  try {
-    return isSame(first, second) || Boolean(mergeDefinitions(name, { ...first }, { ...second }));
-  } catch {
-    return false;
-  }
+  return isSame(first, second) || widerOf(name, { definition: first }, { definition: second }) !== undefined;
 }

@@ -1,12 +1,18 @@
-import { HapaxError } from "../errors.js";
-import { type BigInput, checkOptionNames, checkTypes, invalidOption, toBigInt, toInteger } from "../options.js";
+import {
+  type BigInput,
+  checkOptionNames,
+  checkTypes,
+  invalidOption,
+  refusal,
+  toBigInt,
+  toInteger,
+} from "../options.js";
 import { readClock } from "../records/clock.js";
-import { keys, sealedError } from "../records/record.js";
+import { keys } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import type { Share } from "../records/share.js";
 import type { SpaceRecord } from "../records/space-record.js";
 import { messageOf, printable, show } from "../text.js";
-import { changeSpace, endDoubt, inspectSpace } from "./doubt.js";
 import { Selection } from "./names.js";
 import { recoverShare } from "./peers.js";
 import { readDefinitions } from "./recover/definitions.js";
@@ -15,9 +21,9 @@ import { checkSnapshot, type Header, type SnapshotBytes } from "./recover/snapsh
 import { DAY_MS, Walk } from "./recover/walk.js";
 import { holdUnused } from "./replace.js";
 import { announceScopes } from "./scopes/record.js";
+import { changeSpace, checkNotSealed, endDoubt, inspectSpace } from "./space.js";
 import { adoptShare } from "./split/adopt.js";
 import { shownShare } from "./status.js";
-
 import { evenOut } from "./witness.js";
 
 export interface RecoverOptions {
@@ -73,7 +79,7 @@ export async function recover(
 
   const store = records.store.location;
   const { own, identity, doubt } = await inspectSpace(records);
-  if (own?.seal) throw sealedError(undefined, own.seal);
+  checkNotSealed(own);
   if (header && !vouch) checkSameStore(header, own?.name, store);
   // Given the snapshot of a store that has moved, any store but that one stands in for the move's target.
   const space = header?.seal?.isCopied && own?.name !== header.space ? header.seal.space : (own?.name ?? header?.space);
@@ -119,8 +125,7 @@ export async function recover(
   await adoptShare(records, share);
   const result = await walk(true);
   // A move that began meanwhile may have missed records that this made.
-  const { seal } = (await inspectSpace(records)).own ?? {};
-  if (seal) throw sealedError(undefined, seal);
+  checkNotSealed((await inspectSpace(records)).own);
   if (!record) return result;
   const departure = header?.seal && header.seal.space !== space ? header.seal : undefined;
   if (departure) await changeSpace(records, (found = record) => ({ ...found, seal: found.seal ?? departure }));
@@ -143,10 +148,7 @@ function stopCounts(records: Records): Promise<SpaceRecord> {
 function checkNoScopes([name]: Set<string>): void {
   if (name === undefined) return;
   const problem = `${show(name)} has scopes, which should not jump by a margin that is meant for the busiest count`;
-  throw new HapaxError(
-    "INVALID_OPTION",
-    `${problem}. Give \`scopeMargin\`: more IDs than any one scope can have given.`,
-  );
+  throw refusal(`${problem}. Give \`scopeMargin\`: more IDs than any one scope can have given.`);
 }
 
 function checkSameStore(header: Header, space: string | undefined, location: string | undefined): void {
@@ -161,7 +163,7 @@ function checkSameStore(header: Header, space: string | undefined, location: str
     ? `${printable(header.seal.location ?? "the store")}, which it moved to`
     : "that store";
   const fix = `If this one takes the place of ${other}, and that issues no more, say so with \`vouch\`.`;
-  throw new HapaxError("INVALID_OPTION", `${problem}. ${fix}`);
+  throw refusal(`${problem}. ${fix}`);
 }
 
 async function sourceOf(from: string | SnapshotBytes): Promise<SnapshotBytes> {

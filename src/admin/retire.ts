@@ -3,7 +3,7 @@ import { unknownGenerator } from "../records/definition-record.js";
 import { checkName } from "../records/names.js";
 import { type Json, keys, sealedError } from "../records/record.js";
 import type { Found, Records } from "../records/records.js";
-import { forEachRecord, marksOf, type OnProgress, sealed, unsealed } from "./seal.js";
+import { marksOf, type OnProgress, sealed, unsealed, updateEach } from "./seal.js";
 
 export interface RetireResult {
   name: string;
@@ -19,11 +19,7 @@ export async function retire(records: Records, name: string, onProgress?: OnProg
       ? sealed(found.data, { cause: "retire" })
       : undefined;
   const kind = await changeDefinition(records, name, seal);
-  const count = await forEachRecord(
-    marksOf(records, name, kind),
-    (key, mark) => records.update(key, seal, mark),
-    onProgress,
-  );
+  const count = await updateEach(records, marksOf(records, name, kind), seal, onProgress);
   return { name, retired: true, records: count };
 }
 
@@ -31,11 +27,7 @@ export async function retire(records: Records, name: string, onProgress?: OnProg
 export async function unretire(records: Records, name: string, onProgress?: OnProgress): Promise<RetireResult> {
   const lift = (found: Found): Json | undefined => (found?.seal?.cause === "retire" ? unsealed(found.data) : undefined);
   const kind = await changeDefinition(records, name, () => undefined);
-  const count = await forEachRecord(
-    marksOf(records, name, kind),
-    (key, mark) => records.update(key, lift, mark),
-    onProgress,
-  );
+  const count = await updateEach(records, marksOf(records, name, kind), lift, onProgress);
   await changeDefinition(records, name, lift);
   return { name, retired: false, records: count };
 }

@@ -2,10 +2,19 @@
 
 import { type GeneratorKind, kindNamed } from "../issuing/index.js";
 import { fieldsOf, type Json, type Seal, type Stored } from "../records/record.js";
-import type { Records } from "../records/records.js";
+import type { Found, Records } from "../records/records.js";
 
-/** Told how many records a long run has got through. */
 export type OnProgress = (records: number) => void;
+
+export interface Progress {
+  /** Told how many records a long run has got through. */
+  onProgress?: OnProgress | undefined;
+}
+
+export interface PlanOptions extends Progress {
+  /** Without it, nothing is written. */
+  apply?: boolean | undefined;
+}
 
 /** It keeps its mark. A release that knows no seals refuses it by its format. */
 export function sealed(fields: Json, seal: Seal): Json {
@@ -43,4 +52,13 @@ export async function forEachRecord<Item = Stored<Json>>(
     onProgress?.(count);
   }
   return count;
+}
+
+export function updateEach(
+  records: Records,
+  pages: AsyncIterable<[string, Stored<Json>][]>,
+  change: (found: Found) => Json | undefined,
+  onProgress?: OnProgress,
+): Promise<number> {
+  return forEachRecord(pages, (key, listed) => records.update(key, change, listed), onProgress);
 }

@@ -6,14 +6,10 @@ import { narrowest } from "../records/share.js";
 import { isMarkKey, MarkReader, parseDefinitionFields } from "./recover/marks.js";
 import { SnapshotWriter } from "./recover/snapshot-file.js";
 import { parseScopeRecord, scopeFields } from "./scopes/record.js";
-import type { OnProgress } from "./seal.js";
-
-export interface SnapshotOptions {
-  onProgress?: OnProgress | undefined;
-}
+import type { Progress } from "./seal.js";
 
 /** Some whole lines at a time. The definitions are listed last, so that none is older than a mark of its own. */
-export async function* snapshot(records: Records, options: SnapshotOptions = {}): AsyncGenerator<string> {
+export async function* snapshot(records: Records, options: Progress = {}): AsyncGenerator<string> {
   checkOptionNames("snapshot()", options, ["onProgress"]);
   const [own, witnessed] = await records.run(() => records.space.read());
   const takenAt = isoTime(await records.run(() => records.now()));

@@ -1,7 +1,7 @@
 // Giving other stores their shares of this one's IDs. The source narrows its share before its records are listed, and
 // a target stays sealed until it has every mark from then. Every step reads first, so a split can be run again.
 import { HapaxError } from "../errors.js";
-import { invalidOption } from "../options.js";
+import { invalidOption, refusal } from "../options.js";
 import { fieldsOf, keys, nameIn, type Stored, sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { checkNoDoubt } from "../records/safety.js";
@@ -9,17 +9,15 @@ import { MAX_MODULUS, type Share, type Site } from "../records/share.js";
 import type { SpaceRecord } from "../records/space-record.js";
 import { IN_MEMORY } from "../records/store.js";
 import { printable } from "../text.js";
-import { changeSpace } from "./doubt.js";
 import { isMarkKey } from "./recover/marks.js";
-import { forEachRecord, type OnProgress } from "./seal.js";
-import { checkName, checkScopes, checkSource, checkTarget, giftOf, refusal } from "./split/checks.js";
-import { Copier, isScoped } from "./split/copy.js";
+import { forEachRecord, type OnProgress, type PlanOptions } from "./seal.js";
+import { changeSpace, spaceOf } from "./space.js";
+import { checkName, checkNotScoped, checkSource, checkTarget, giftOf, scopesOf } from "./split/checks.js";
+import { Copier } from "./split/copy.js";
 
-export interface SplitOptions {
-  apply?: boolean | undefined;
+export interface SplitOptions extends PlanOptions {
   /** `whole`: one site serves each tenant, so scoped names are not divided. The first split pins it. */
   scopes?: Share["scopes"];
-  onProgress?: OnProgress | undefined;
 }
 
 export interface SplitResult {
@@ -37,14 +35,14 @@ export interface SplitResult {
 export async function split(
   source: Records,
   targets: readonly Records[],
-  { apply = false, scopes, onProgress }: SplitOptions = {},
+  { apply = false, scopes: given, onProgress }: SplitOptions = {},
 ): Promise<SplitResult> {
   if (targets.length === 0) throw invalidOption("`to`", [], "give one store or more.");
   if (source.witness) throw refusal("A split takes no witness. Leave out --witness, and unset HAPAX_WITNESS.");
   checkDistinct([source, ...targets].map(({ store }) => store.location));
   const { own } = await source.run(() => source.space.inspect());
   checkSource(own);
-  checkScopes(own?.share?.scopes, scopes);
+  const scopes = scopesOf(own?.share?.scopes, given);
   const found = await Promise.all(targets.map(spaceOf));
   const isResumed = found.some((target) => giftOf(own, target));
   for (const [index, target] of targets.entries()) {
@@ -61,7 +59,7 @@ export async function split(
   const planned = isResumed
     ? [siteOf(source, own?.share), ...found.map((target) => giftOf(own, target) as Site)]
     : divide(source, own?.share, targets);
-  const plan = await survey(source, planned, own?.share?.scopes, scopes, onProgress);
+  const plan = await survey(source, planned, scopes, onProgress);
   if (!apply) return plan;
 
   const { name } = (await source.run(() => source.space.look())).own as SpaceRecord;
@@ -71,7 +69,7 @@ export async function split(
   checkDistinct(names);
   if (!isResumed) {
     // A name that has appeared meanwhile is best refused before a share is given away.
-    await checkNames(source, planned, own?.share?.scopes, scopes);
+    await checkNames(source, planned, scopes);
     await narrow(source, own?.share, planned, names, plan.scopes);
   }
   await fill(source, targets, planned, onProgress);
@@ -95,11 +93,10 @@ function divide(source: Records, share: Share | undefined, targets: readonly Rec
 async function survey(
   source: Records,
   sites: Site[],
-  pinned: Share["scopes"],
-  given: Share["scopes"],
+  scopes: Share["scopes"],
   onProgress: OnProgress | undefined,
 ): Promise<SplitResult> {
-  const figures = await checkNames(source, sites, pinned, given);
+  const figures = await checkNames(source, sites, scopes);
   let records = 0;
   const count = (key: string, { seal }: Stored<unknown>): void => {
     // A divided site takes no scope from outside its family, so that move could never be finished.
@@ -108,20 +105,17 @@ async function survey(
   };
   await forEachRecord(source.pages("", fieldsOf), count, onProgress);
   const shown = sites.map(({ location, residue, modulus }) => ({ location, residue, modulus }));
-  return { sites: shown, scopes: pinned ?? given ?? "divided", ...figures, records, applied: false };
+  return { sites: shown, scopes: scopes ?? "divided", ...figures, records, applied: false };
 }
 
-async function checkNames(
-  source: Records,
-  sites: Site[],
-  pinned: Share["scopes"],
-  given: Share["scopes"],
-): Promise<Pick<SplitResult, "names" | "fewestWorkers">> {
-  const figures: Pick<SplitResult, "names" | "fewestWorkers"> = { names: 0 };
+type Figures = Pick<SplitResult, "names" | "fewestWorkers">;
+
+async function checkNames(source: Records, sites: Site[], scopes: Share["scopes"]): Promise<Figures> {
+  const figures: Figures = { names: 0 };
   for await (const [key, { data }] of source.each(keys.definitions, fieldsOf)) {
     const name = nameIn(key) as string;
     const count = checkName(name, data, sites) ?? Number.POSITIVE_INFINITY;
-    if (isScoped(data)) checkScopes(pinned, given, name);
+    if (!scopes) checkNotScoped(name, data);
     if (count < (figures.fewestWorkers?.count ?? Number.POSITIVE_INFINITY)) figures.fewestWorkers = { name, count };
     figures.names++;
   }
@@ -206,10 +200,6 @@ async function fill(
       return found.seal?.cause === "split" ? { ...found, seal: undefined, hasSealedScopes } : found;
     });
   }
-}
-
-async function spaceOf(records: Records): Promise<SpaceRecord | undefined> {
-  return (await records.run(() => records.space.read()))[0];
 }
 
 async function isEmpty({ store }: Records): Promise<boolean> {

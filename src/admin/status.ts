@@ -1,6 +1,5 @@
-import { HapaxError } from "../errors.js";
 import { kindNamed, type ScopeCount, type Survey } from "../issuing/index.js";
-import { checkOptionNames, invalidOption } from "../options.js";
+import { checkOptionNames, invalidOption, refusal } from "../options.js";
 import { sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import type { Share } from "../records/share.js";
@@ -78,7 +77,7 @@ export async function* surveys(records: Records, options: StatusOptions = {}): A
   checkOptionNames("status()", options, ["names", "scope"]);
   const { names, scope } = options;
   const selection = new Selection(names);
-  if (scope !== undefined && !names) throw new HapaxError("INVALID_OPTION", "Name the generator whose `scope` it is.");
+  if (scope !== undefined && !names) throw refusal("Name the generator whose `scope` it is.");
   const surveyor = new Surveyor(records);
   const plain = names?.filter((name) => !isPattern(name)) ?? [];
   yield* mapInPages(plain, async (name) => {

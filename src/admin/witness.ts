@@ -1,13 +1,13 @@
-import { HapaxError } from "../errors.js";
+import { refusal } from "../options.js";
 import { fieldsOf, type Json, keys, type Stored } from "../records/record.js";
 import type { Found, Records } from "../records/records.js";
 import { checkNoDoubt, identityText } from "../records/safety.js";
 import { readSpace, type SpaceRecord } from "../records/space-record.js";
 import { whichIsBehind } from "../records/witness.js";
 import { printable } from "../text.js";
-import { changeSpace, endDoubt, unchanged } from "./doubt.js";
 import { announceScopes } from "./scopes/record.js";
-import { forEachRecord, type OnProgress } from "./seal.js";
+import { forEachRecord, type OnProgress, type Progress } from "./seal.js";
+import { changeSpace, endDoubt, unchanged } from "./space.js";
 
 export interface SyncResult {
   /** How many records there are, and how many of them one of the two lacked. */
@@ -18,8 +18,7 @@ export interface SyncResult {
 /** Makes the witness required, and only then copies every record that the two do not both have. */
 export async function syncWitness(records: Records, onProgress?: OnProgress): Promise<SyncResult> {
   const { space, store, witness } = records;
-  if (!witness)
-    throw new HapaxError("INVALID_OPTION", "There is no witness to sync. Give the one that the processes use.");
+  if (!witness) throw refusal("There is no witness to sync. Give the one that the processes use.");
   const [identity, witnessIdentity] = await records.run(() => Promise.all([store.identity(), witness.identity()]));
   const view = await records.run(() => space.look());
   // The witness may lack what the store has lost, and must not come to vouch for it.
@@ -90,10 +89,9 @@ export async function evenOut(records: Records, onProgress?: OnProgress): Promis
   return (await copyRecords(records, ({ copies, isUneven }) => Boolean(copies[1] && isUneven), onProgress)).copied;
 }
 
-export interface RemoveOptions {
+export interface RemoveOptions extends Progress {
   /** The user's word that a required witness, which is not in reach, will never be given to a process again. */
   lost?: boolean | undefined;
-  onProgress?: OnProgress | undefined;
 }
 
 export interface RemoveResult {
@@ -109,17 +107,11 @@ export async function removeWitness(records: Records, { lost, onProgress }: Remo
   const witness = own?.witness;
   if (!witness) return { removed: false };
   if (own.witnessOf !== undefined)
-    throw new HapaxError(
-      "INVALID_OPTION",
-      `This is the witness of ${printable(own.witnessOf)}. Give that as the store.`,
-    );
+    throw refusal(`This is the witness of ${printable(own.witnessOf)}. Give that as the store.`);
   if (witness.required && copied === undefined && !lost) {
     const problem = `The witness, ${printable(witness.location ?? "a store of your own")}, is not in reach and cannot be told that it is removed`;
     const risk = "After a restore it would vouch for counts that it has not seen";
-    throw new HapaxError(
-      "INVALID_OPTION",
-      `${problem}. ${risk}. Give it, or if it will never be used again, say so with \`lost\`.`,
-    );
+    throw refusal(`${problem}. ${risk}. Give it, or if it will never be used again, say so with \`lost\`.`);
   }
   await changeSpace(records, (found = own) => ({
     ...found,

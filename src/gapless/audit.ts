@@ -1,6 +1,5 @@
 // Compares an application's table with the ledger. Each comparison is one statement, so it holds while numbers are issued.
-import { HapaxError } from "../errors.js";
-import { checkOptionNames, invalidOption } from "../options.js";
+import { checkOptionNames, invalidOption, refusal } from "../options.js";
 import { printable, show } from "../text.js";
 import { readText } from "./calls.js";
 import type { Connection } from "./connection.js";
@@ -94,7 +93,7 @@ async function onlyScope(connection: Connection, name: string): Promise<string> 
   );
   if (least === most) return fromHex(least);
   const fix = "Name the column that holds the scope, with scopeColumn or --scope-column.";
-  throw new HapaxError("INVALID_OPTION", `The series ${show(name)} has several scopes. ${fix}`);
+  throw refusal(`The series ${show(name)} has several scopes. ${fix}`);
 }
 
 /** It groups, where a join would need an index on the application's column. */

@@ -1,5 +1,5 @@
 // A change to a scope, in the caller's transaction. It first waits for all of the scope's open transactions.
-import { HapaxError } from "../errors.js";
+import { refusal } from "../options.js";
 import { notInTransaction } from "./connection.js";
 import type { TableName } from "./dialects.js";
 import { type Change, idOf, type Place, plain, type Rules, type State } from "./rules.js";
@@ -69,10 +69,7 @@ export class LockedScope {
     this.#changes += changes.length;
     const stateText = JSON.stringify({ ...state, changes: this.#changes });
     if (new TextEncoder().encode(stateText).length > MAX_JSON_BYTES) {
-      throw new HapaxError(
-        "INVALID_OPTION",
-        `The periods of ${series.describe(this.stored)} have changed too often. Keep its reset.`,
-      );
+      throw refusal(`The periods of ${series.describe(this.stored)} have changed too often. Keep its reset.`);
     }
     ledger.beginChange();
     await connection.run(

@@ -1,6 +1,6 @@
 // A scope's own settings, and where its counts go on from.
-import { HapaxError } from "../errors.js";
-import { type BigInput, invalidOption, toInteger } from "../options.js";
+import type { HapaxError } from "../errors.js";
+import { type BigInput, invalidOption, refusal, toInteger } from "../options.js";
 import { checkLikelySlips, Pattern, type Reset } from "../patterns/index.js";
 import { periodOf } from "../patterns/periods.js";
 import { show } from "../text.js";
@@ -182,12 +182,9 @@ async function checkNext(
   const next = rules.nextOf(count);
   const problem = `The next number of ${series.describe(place)} would be`;
   if (next > rules.max) {
-    throw new HapaxError(
-      "INVALID_OPTION",
-      `${problem} ${next}, and the last allowed is ${rules.max}. Raise max, or widen {seq}.`,
-    );
+    throw refusal(`${problem} ${next}, and the last allowed is ${rules.max}. Raise max, or widen {seq}.`);
   }
   if (!(await scope.stored.hasText(slot.write(next)))) return;
   const fix = "Give another pattern, or a higher next with a reason.";
-  throw new HapaxError("INVALID_OPTION", `${problem} ${show(slot.write(next))}, which has been issued. ${fix}`);
+  throw refusal(`${problem} ${show(slot.write(next))}, which has been issued. ${fix}`);
 }

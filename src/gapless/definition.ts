@@ -16,7 +16,7 @@ export function keepsFiscalYear({ reset, definition }: Pattern, pinned: string):
 
 export function checkDefinition(name: string, declaredText: string, pinnedText: string): void {
   const declared = JSON.parse(declaredText);
-  const pinned = readPinned(name, pinnedText);
+  const pinned = { ...readJson<Record<string, unknown>>(`The definition of the series ${show(name)}`, pinnedText) };
   const isSame = (option: string): boolean =>
     declared[option] === pinned[option] ||
     (option === "timeZone" && canonicalZone(declared.timeZone) === canonicalZone(pinned.timeZone as string));
@@ -31,11 +31,10 @@ export function checkDefinition(name: string, declaredText: string, pinnedText: 
   );
 }
 
-function readPinned(name: string, text: string): Record<string, unknown> {
+export function readJson<Value>(what: string, text: string): Value {
   try {
-    return { ...JSON.parse(text) };
+    return JSON.parse(text);
   } catch (cause) {
-    const message = `The definition of the series ${show(name)} is unreadable: ${show(text)}. Restore its row.`;
-    throw new HapaxError("STORE_CORRUPT", message, { cause });
+    throw new HapaxError("STORE_CORRUPT", `${what} is unreadable: ${show(text)}. Restore its row.`, { cause });
   }
 }

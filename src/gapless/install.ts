@@ -1,4 +1,4 @@
-import { HapaxError } from "../errors.js";
+import { refusal } from "../options.js";
 import type { Handle } from "./adapters/index.js";
 import { Connection, says } from "./connection.js";
 import { FIRST_TABLES, hasTables, installStatements, readFormat, TABLES } from "./tables.js";
@@ -17,10 +17,7 @@ export async function installGapless(db: Handle): Promise<void> {
   const { dialect } = connection;
   if (await connection.holdsTransaction()) {
     const fix = `Call it outside, or put the output of "hapax sql gapless --dialect ${dialect.name}" in a migration.`;
-    throw new HapaxError(
-      "INVALID_OPTION",
-      `installGapless was given a transaction, and creates no tables in one. ${fix}`,
-    );
+    throw refusal(`installGapless was given a transaction, and creates no tables in one. ${fix}`);
   }
   const format = (await hasTables(connection, FIRST_TABLES)) ? await readFormat(connection) : undefined;
   try {

@@ -1,5 +1,4 @@
-import { HapaxError } from "../errors.js";
-import { invalidOption } from "../options.js";
+import { checkTypes, refusal } from "../options.js";
 import { type Call, readText } from "./calls.js";
 import { lockScope } from "./changing.js";
 import type { Turn } from "./turns.js";
@@ -16,10 +15,8 @@ export interface RetireOptions {
 
 export async function retireScope(turn: Turn, call: Call, given: RetireOptions): Promise<void> {
   const { undo = false, erase = false } = given;
-  for (const [what, value] of Object.entries({ undo, erase })) {
-    if (typeof value !== "boolean") throw invalidOption(what, value, "give true or false.");
-  }
-  if (undo && erase) throw new HapaxError("INVALID_OPTION", "retireScope was given both undo and erase. Give one.");
+  checkTypes("boolean", { undo, erase });
+  if (undo && erase) throw refusal("retireScope was given both undo and erase. Give one.");
   const reason = readText("reason", given.reason, 1000);
   const why = reason === undefined ? {} : { reason };
   const scope = await lockScope(turn, call.scope, (rules) => [rules.place(turn.series.withAnyParts(call)).place]);

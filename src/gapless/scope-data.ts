@@ -1,6 +1,6 @@
 // An exported scope, which is a stored format: it may wait in a file for a later release.
 import { HapaxError } from "../errors.js";
-import { invalidOption, toChoice, toInteger } from "../options.js";
+import { invalidOption, refusal, toChoice, toInteger } from "../options.js";
 import { RESETS } from "../patterns/index.js";
 import { show } from "../text.js";
 import { readText } from "./calls.js";
@@ -50,7 +50,7 @@ function checkInteger(what: string, value: unknown, min: number, max = Number.MA
 export function checkScopeData(series: Series, data: ScopeData): void {
   if (Object(data) !== data || typeof data.format !== "number") {
     const fix = typeof data === "string" ? "Parse the JSON first." : data instanceof Promise ? "Await it first." : FIX;
-    throw new HapaxError("INVALID_OPTION", `The second argument of importScope is no export. ${fix}`);
+    throw refusal(`The second argument of importScope is no export. ${fix}`);
   }
   if (data.format > FORMAT) {
     throw new HapaxError(
@@ -62,10 +62,7 @@ export function checkScopeData(series: Series, data: ScopeData): void {
     throw invalidOption("The export's series", data.series, `this one is ${show(series.name)}.`);
   if (data.retired !== true) {
     const fix = "Commit retireScope in the source, and export it again.";
-    throw new HapaxError(
-      "INVALID_OPTION",
-      `The scope was not retired when it was exported, so both databases could issue its numbers. ${fix}`,
-    );
+    throw refusal(`The scope was not retired when it was exported, so both databases could issue its numbers. ${fix}`);
   }
   check(typeof data.definition === "string", "definition", data.definition);
   if (data.settings !== undefined) settingsOf(series.patternOf(Object(data.settings)), data.settings);

@@ -2,11 +2,11 @@
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { HapaxError } from "../errors.js";
-import { checkOptionNames, invalidOption, toInteger } from "../options.js";
+import { checkOptionNames, invalidOption, refusal, toInteger } from "../options.js";
 import { checkLikelySlips, Pattern, type PatternOptions } from "../patterns/index.js";
 import { show } from "../text.js";
 import { type Call, type IssueOptions, readText } from "./calls.js";
-import { checkDefinition, definitionOf, keepsFiscalYear } from "./definition.js";
+import { checkDefinition, definitionOf, keepsFiscalYear, readJson } from "./definition.js";
 import { type Place, plain, Rules, type Settings, type State } from "./rules.js";
 import { MAX_KEY_BYTES, MAX_SCOPE_BYTES } from "./tables.js";
 
@@ -61,7 +61,7 @@ export class Series {
     const type = Object.prototype.toString.call(given).slice("[object ".length, -1);
     if (type !== "Object") {
       const fix = type === "Promise" ? "Await it first." : "Give an object, such as { scope, key, time }.";
-      throw new HapaxError("INVALID_OPTION", `The options argument of ${what} is of the type ${type}. ${fix}`);
+      throw refusal(`The options argument of ${what} is of the type ${type}. ${fix}`);
     }
     const { scoped } = this.options;
     if (scoped === (given.scope === undefined)) throw this.#wrongKind(given.scope, `has scoped: ${scoped}`);
@@ -91,7 +91,7 @@ export class Series {
       ? bytesToHex(sha256(new TextEncoder().encode(base.token + stateText))).slice(0, 32)
       : base.token;
     if (this.lastRules(scope).token === token) return this.lastRules(scope);
-    const state = stateText ? this.#readState(scope, stateText) : base.state;
+    const state = stateText ? readJson<State>(`The state of ${this.describe({ scope })}`, stateText) : base.state;
     const rules = new Rules(
       state.settings ? this.patternOf(state.settings) : base.pattern,
       state.settings ?? base.settings,
@@ -152,15 +152,6 @@ export class Series {
     }
     if (pinned && pinned !== base.token) checkDefinition(this.name, base.token, pinned);
     return base;
-  }
-
-  #readState(scope: string, text: string): State {
-    try {
-      return JSON.parse(text);
-    } catch (cause) {
-      const message = `The state of ${this.describe({ scope })} is unreadable: ${show(text)}. Restore its row.`;
-      throw new HapaxError("STORE_CORRUPT", message, { cause });
-    }
   }
 
   #wrongKind(scope: unknown, problem: string): HapaxError {

@@ -1,5 +1,6 @@
 // The tables, which are a stored format. Format 2 adds two tables to format 1, and changes none.
 import { HapaxError } from "../errors.js";
+import { refusal } from "../options.js";
 import { type Connection, notInstalled } from "./connection.js";
 import type { Dialect, TableName } from "./dialects.js";
 import { CREATE_SHORTCUT } from "./shortcut.js";
@@ -127,10 +128,7 @@ export async function takeNewFormat(connection: Connection): Promise<void> {
     const [[level] = []] = await connection.select(`SELECT ${row("current_setting('transaction_isolation')")}`);
     if (format === 1 && level !== "read committed" && level !== "read uncommitted") {
       const problem = `A database's first change to a gapless scope cannot be made under ${level?.toUpperCase()}`;
-      throw new HapaxError(
-        "INVALID_OPTION",
-        `${problem}. Commit one under READ COMMITTED. Any level will do after that.`,
-      );
+      throw refusal(`${problem}. Commit one under READ COMMITTED. Any level will do after that.`);
     }
     await connection.run(`LOCK TABLE ${table("counters")} IN EXCLUSIVE MODE`);
     // One whose snapshot is older then gets a serialization failure, when it pins its series.

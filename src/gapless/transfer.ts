@@ -1,5 +1,6 @@
 // Takes a scope out of one database, and puts it into another.
 import { HapaxError } from "../errors.js";
+import { refusal } from "../options.js";
 import { show } from "../text.js";
 import { lockScope } from "./changing.js";
 import { checkDefinition, definitionOf } from "./definition.js";
@@ -11,41 +12,34 @@ import type { Turn } from "./turns.js";
 
 type Counts = ScopeData["counts"];
 
-const MAX_READS = 5;
-
 /** The ledger only grows, so with no change between two looks at the state, all that lies between them fits together. */
 export async function exportScope(stored: StoredScope): Promise<ScopeData> {
   const { connection, series, scope } = stored;
   if (await connection.holdsTransaction()) {
     const problem = "exportScope was given a transaction, whose retirement of the scope could yet be rolled back";
-    throw new HapaxError("INVALID_OPTION", `${problem}. Commit first, and give a pool or a connection.`);
+    throw refusal(`${problem}. Commit first, and give a pool or a connection.`);
   }
-  let rules = await stored.open();
-  for (let reads = 0; reads < MAX_READS; reads++) {
-    const { seal, settings, eras } = rules.state;
-    if (seal === "erased") series.checkNotSealed(scope, rules);
-    const size = await stored.size();
-    if (size > MAX_NUMBERS) {
-      const problem = `An export holds ${MAX_NUMBERS} numbers, and ${series.describe({ scope })} has ${size}`;
-      throw new HapaxError("INVALID_OPTION", `${problem}. Copy its rows with your database's own tools.`);
-    }
-    const counts = await withNumbers(stored, await stored.counts());
-    const changes = await stored.changes();
-    const [before, after] = [rules, await stored.rules()];
-    rules = after;
-    if (after.token !== before.token) continue;
-    const head = {
-      format: FORMAT,
-      series: series.name,
-      scope: scope || undefined,
-      definition: definitionOf(rules.pattern),
-    };
-    return { ...plain<Omit<ScopeData, "counts">>({ ...head, retired: !!seal, settings, eras, changes }), counts };
+  const rules = await stored.open();
+  const { seal, settings, eras } = rules.state;
+  if (seal === "erased") series.checkNotSealed(scope, rules);
+  const size = await stored.size();
+  if (size > MAX_NUMBERS) {
+    const problem = `An export holds ${MAX_NUMBERS} numbers, and ${series.describe({ scope })} has ${size}`;
+    throw refusal(`${problem}. Copy its rows with your database's own tools.`);
   }
-  throw new HapaxError(
-    "STORE_UNAVAILABLE",
-    `The settings of ${series.describe({ scope })} kept changing during the export. Retire it first.`,
-  );
+  const counts = await withNumbers(stored, await stored.counts());
+  const changes = await stored.changes();
+  if ((await stored.rules()).token !== rules.token) {
+    const problem = `The settings of ${series.describe({ scope })} changed during the export`;
+    throw new HapaxError("STORE_UNAVAILABLE", `${problem}. Retire it first, and export it again.`);
+  }
+  const head = {
+    format: FORMAT,
+    series: series.name,
+    scope: scope || undefined,
+    definition: definitionOf(rules.pattern),
+  };
+  return { ...plain<Omit<ScopeData, "counts">>({ ...head, retired: !!seal, settings, eras, changes }), counts };
 }
 
 /** A counter may lag its ledger, or have been read before its latest numbers. */
@@ -79,7 +73,7 @@ export async function importScope(turn: Turn, name: string, data: ScopeData): Pr
   const lack = lackOf(data.counts, own) ?? (isLater ? "its latest changes" : undefined);
   if (lack) {
     const problem = `In this database ${series.describe({ scope: name })} has ${lack}, which the export lacks`;
-    throw new HapaxError("INVALID_OPTION", `${problem}. Export it from where it was last in use.`);
+    throw refusal(`${problem}. Export it from where it was last in use.`);
   }
 
   const state = plain<Omit<State, "changes">>({ settings: data.settings, eras: data.eras });

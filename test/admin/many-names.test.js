@@ -46,7 +46,7 @@ test("the listings of each command do not grow with the names, nor do its findin
   expect(checks.filter(({ check }) => check === "room")).toHaveLength(101);
   expect(checks.slice(-2).map(({ message }) => message)).toEqual([
     expect.stringContaining("And 200 more"),
-    expect.stringContaining("and 289 more"),
+    expect.stringContaining(" and more."),
   ]);
   const result = await recover(registry.records, { margin: 1, from: source(await snapshotOf(registry)), apply: true });
   expect([result.names, result.generators.length]).toEqual([302, 200]);

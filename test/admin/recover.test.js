@@ -287,7 +287,7 @@ test.each([
   ["cut short", "INVALID_OPTION", (text) => text.slice(0, text.indexOf('"key":"', text.indexOf('"kind":"code"')) + 30)],
   ["digest does not match", "INVALID_OPTION", (text) => text.replace('"next":"33"', '"next":"3"')],
   ["digest does not match", "INVALID_OPTION", (text) => text.replace('"space":"', '"space":"x')],
-  ["its end says otherwise", "INVALID_OPTION", (text) => text.replace(/\n.*/, "")],
+  ["its count or its digest", "INVALID_OPTION", (text) => text.replace(/\n.*/, "")],
   ["line 2 is not", "INVALID_OPTION", (text) => text.replace("\n", "\n# note\n")],
   ["goes on after its end", "INVALID_OPTION", (text) => text + text],
   ["version 3", "STORE_TOO_NEW", (text) => text.replace('"version":1', '"version":3')],

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { detachSequence, needsCounter, type Registry } from "../../issuing/index.js";
+import { detachSequence, needsCounter, type Registry, type SequenceDefinition } from "../../issuing/index.js";
 import { raiseRecord } from "../../records/count-record.js";
 import { STORE_COUNTER } from "../../records/counter.js";
 import { keys } from "../../records/record.js";
-import { type Change, type Item, isChange } from "./plan.js";
+import type { Item } from "./plan.js";
 
 /** Long enough to catch a busy source. It proves nothing about a quiet one, which is why the user must vouch. */
 const WATCH_MS = 1000;
@@ -19,17 +19,17 @@ export async function applyPlan(
   await sleep(WATCH_MS);
   const early = await moved();
   if (early.length > 0) return { applied: false, moved: early };
-  for (const change of items.filter(isChange)) await applyChange(registry, change);
+  for (const item of items) await applyItem(registry, item);
   return { applied: true, moved: await moved() };
 }
 
 /** The record is raised before a definition points to it, so no interruption leaves a name that counts from 1. */
-async function applyChange(registry: Registry, { name, floor, definition, counter }: Change): Promise<void> {
+async function applyItem(registry: Registry, { name, floor, start, step, max, counter }: Item): Promise<void> {
+  if (floor === undefined) return;
   const { records } = registry;
   await raiseRecord(records, keys.sequence(name), floor);
-  const { start, step, max } = definition;
   if (counter !== undefined) {
-    await registry.records.run(() => detachSequence(records, name, counter, { start, step }));
+    await records.run(() => detachSequence(records, name, counter, { start, step } as SequenceDefinition));
     return;
   }
   // This also checks that nobody has defined the name in another way since the plan.

@@ -1,11 +1,12 @@
-import { HapaxError } from "../../errors.js";
+import { refusal } from "../../options.js";
 import { versionRisks } from "../../stores/counters/mysql-ticket.js";
 import { characters, quote, type Session } from "../../stores/mysql/session.js";
 import { identifier, Table } from "../../stores/mysql/table.js";
 import { mysqlTarget } from "../../stores/mysql/target.js";
 import { readMysql } from "../../stores/read-only.js";
-import { type Found, inTime, isWhole, type Snapshot, stripeThrough } from "./source.js";
+import { type Found, inTime, isWhole, type Snapshot } from "./source.js";
 import { boundBy, integerColumn, type SqlSource } from "./sql.js";
+import { stripeThrough } from "./stripe.js";
 
 /** MySQL 8 answers from statistics up to a day old. MariaDB has no such cache, and skips the comment. */
 const PREPARE = "SET NAMES utf8mb4 /*!80003 , information_schema_stats_expiry = 0 */";
@@ -18,7 +19,7 @@ export async function mysqlSnapshot(
   const target = mysqlTarget(url, ["acceptRisk"]);
   const database = schema ?? target.database;
   if (database === undefined) {
-    throw new HapaxError("INVALID_OPTION", "The source names no database. End its URL with one, or give `schema`.");
+    throw refusal("The source names no database. End its URL with one, or give `schema`.");
   }
   const location = `${target.location}/${database}`;
 

@@ -1,11 +1,12 @@
 import type { Client } from "pg";
-import { HapaxError } from "../../errors.js";
+import { refusal } from "../../options.js";
 import { identifier } from "../../stores/postgres/relation.js";
 import { checkUnqualified, holdersSql } from "../../stores/postgres/search-path.js";
 import { postgresTarget } from "../../stores/postgres/target.js";
 import { readPostgres } from "../../stores/read-only.js";
-import { type Found, inTime, type Snapshot, stripeThrough } from "./source.js";
+import { type Found, inTime, type Snapshot } from "./source.js";
 import { boundBy, type IntegerColumn, isInteger, type SqlSource } from "./sql.js";
+import { stripeThrough } from "./stripe.js";
 
 /** The type of a row of pg_attribute, beneath any domains. */
 const BASE_TYPE = `(WITH RECURSIVE types (id, modifier, depth) AS (
@@ -25,7 +26,7 @@ export async function postgresSnapshot(
     const names = new Set<string>();
     const source = sqlSource(client, schema, names);
     if ((await source.select("SELECT pg_is_in_recovery()"))[0]?.[0] === "t") {
-      throw new HapaxError("INVALID_OPTION", `The source ${location} is a standby, which may lag. Give its primary.`);
+      throw refusal(`The source ${location} is a standby, which may lag. Give its primary.`);
     }
     const found = await read(source);
     for (const name of schema === undefined ? names : []) {

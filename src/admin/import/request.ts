@@ -1,20 +1,15 @@
 // Checks the options that describe the source, before anything connects.
-import { HapaxError } from "../../errors.js";
-import { invalidOption, toChoice } from "../../options.js";
+import { invalidOption, refusal, toChoice } from "../../options.js";
 import { toName } from "../../stores/counters/blocks.js";
 import { checkEngine, type Request, type SourceOptions, SYSTEM_NAMES, SYSTEMS } from "./systems.js";
-
-export function usage(message: string): HapaxError {
-  return new HapaxError("INVALID_OPTION", message);
-}
 
 const quoted = (option: string): string => `\`${option}\``;
 
 export function checkSource(url: unknown, words: unknown[]): void {
   // An error would repeat the word, and so its password.
   const isSecret = (word: string): boolean => word.includes("://") && /[@?]/.test(word);
-  if (words.map(String).some(isSecret)) throw usage("Give the URL with `source`.");
-  if (typeof url !== "string" || !url.trim()) throw usage("Give the URL of the old system's database with `source`.");
+  if (words.map(String).some(isSecret)) throw refusal("Give the URL with `source`.");
+  if (typeof url !== "string" || !url.trim()) throw refusal("Give the URL of the old system's database with `source`.");
 }
 
 export function toRequest(
@@ -23,7 +18,7 @@ export function toRequest(
   keys: readonly string[],
   given: SourceOptions,
 ): Request {
-  if (name === undefined) throw usage(`Name the system to import from: one of ${SYSTEM_NAMES.join(", ")}.`);
+  if (name === undefined) throw refusal(`Name the system to import from: one of ${SYSTEM_NAMES.join(", ")}.`);
   const system = toChoice("The system", name, SYSTEM_NAMES);
   const { takes, needs = [], needsKey } = SYSTEMS[system];
   const options: SourceOptions = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
@@ -32,9 +27,9 @@ export function toRequest(
     throw invalidOption(quoted(option), value, `leave it out, since ${system} takes ${takes.map(quoted).join(", ")}.`);
   }
   const missing = needs.filter((option) => options[option] === undefined);
-  if (missing.length > 0) throw usage(`${system} needs ${missing.map(quoted).join(", ")}.`);
-  if (options.offset !== undefined && options.increment === undefined) throw usage("`offset` needs `increment`.");
-  if (needsKey && keys.length === 0) throw usage(`Name at least one ${needsKey} to import.`);
+  if (missing.length > 0) throw refusal(`${system} needs ${missing.map(quoted).join(", ")}.`);
+  if (options.offset !== undefined && options.increment === undefined) throw refusal("`offset` needs `increment`.");
+  if (needsKey && keys.length === 0) throw refusal(`Name at least one ${needsKey} to import.`);
   const request = { system, url, keys: keys.map((key) => toName("The key", key)), options };
   checkEngine(request);
   return request;

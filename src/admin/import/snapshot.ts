@@ -1,7 +1,7 @@
 // Reads the source as the options ask, and tells whether it has moved.
 import { HapaxError } from "../../errors.js";
+import { refusal } from "../../options.js";
 import { stripeOf } from "../../stores/counters/blocks.js";
-import { usage } from "./request.js";
 import type { Found, Snapshot } from "./source.js";
 import { describeStripe, liesWithin } from "./stripe.js";
 import { hasStripe, type Request, SYSTEMS } from "./systems.js";
@@ -13,7 +13,7 @@ export async function takeSnapshot(request: Request, margin: bigint | undefined)
   function adjust(found: Found): Found {
     if ("problem" in found) return found;
     if (found.doubt && margin === undefined) {
-      throw usage(`${found.doubt} Give \`margin\`, above the count of IDs that it may be missing.`);
+      throw refusal(`${found.doubt} Give \`margin\`, above the count of IDs that it may be missing.`);
     }
     // A wider stripe merges the source's with others. One that is as fine must not be another server's.
     if (stripe && found.stripe && stripe.modulus % found.stripe.modulus === 0n && !liesWithin(stripe, found.stripe)) {
@@ -32,7 +32,7 @@ export async function takeSnapshot(request: Request, margin: bigint | undefined)
 /** The source's URL goes through the stores' parser, whose errors would point at the store. */
 export function aboutSource(error: unknown): never {
   if (!(error instanceof HapaxError && error.message.startsWith("The store URL"))) throw error;
-  throw usage(error.message.replace("store", "source"));
+  throw refusal(error.message.replace("store", "source"));
 }
 
 /** The keys that were added, removed or changed. */

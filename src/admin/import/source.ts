@@ -1,6 +1,7 @@
 // What is read from the old system. Nothing in this folder writes to it.
 
 import type { Stripe } from "../../stores/counters/blocks.js";
+import type { MaxIdOptions } from "../../stores/counters/max-id.js";
 import { untilAborted } from "../../stores/shared/abort.js";
 import { show } from "../../text.js";
 
@@ -18,14 +19,8 @@ export interface Position {
   doubt?: string;
 }
 
-/** A counter that cannot be imported. */
-export interface Unusable {
-  key: string;
-  /** Sentences that end with the fix. */
-  problem: string;
-}
-
-export type Found = Position | Unusable;
+/** A counter that cannot be imported has a `problem`: sentences that end with the fix. */
+export type Found = Position | { key: string; problem: string };
 
 /** The source at one moment. */
 export interface Snapshot {
@@ -36,13 +31,7 @@ export interface Snapshot {
 }
 
 /** Where the counters are. */
-export interface Names {
-  schema?: string;
-  table?: string;
-  keyColumn?: string;
-  valueColumn?: string;
-  holds?: "last" | "next";
-}
+export type Names = Pick<MaxIdOptions, "schema" | "table" | "keyColumn" | "valueColumn" | "holds">;
 
 /** The largest key of a column without an index takes a scan. */
 const READ_MS = 300_000;
@@ -55,11 +44,6 @@ export function isWhole(text: unknown): text is string {
   return typeof text === "string" && /^-?\d{1,80}$/.test(text);
 }
 
-export function notWhole(key: string, what: string, value: unknown): Unusable {
+export function notWhole(key: string, what: string, value: unknown): Found {
   return { key, problem: `${what} is ${show(value)}. Set it to a whole number.` };
-}
-
-/** The numbers that lie a multiple of `modulus` from `member`. */
-export function stripeThrough(member: bigint, modulus: bigint): Stripe {
-  return { modulus, remainder: ((member % modulus) + modulus) % modulus };
 }

@@ -1,5 +1,5 @@
 // The sources that MySQL and PostgreSQL have in common.
-import { HapaxError } from "../../errors.js";
+import { refusal } from "../../options.js";
 import { type MaxIdOptions, settingsOf } from "../../stores/counters/max-id.js";
 import { printable, show } from "../../text.js";
 import { type Found, isWhole, type Names, notWhole } from "./source.js";
@@ -52,7 +52,7 @@ export async function integerColumn(source: SqlSource, table: string, column: st
   const type = await source.typeOf(table, column);
   if (isInteger(type)) return { table: source.table(table), column: source.column(column), type };
   const problem = `The column ${show(column)} of ${show(table)} is ${printable(type)}`;
-  throw new HapaxError("INVALID_OPTION", `${problem}. Give one with an integer type, such as bigint.`);
+  throw refusal(`${problem}. Give one with an integer type, such as bigint.`);
 }
 
 /** The rows with these keys, matched as the table's other users match them. With no keys, every row. */
@@ -84,7 +84,7 @@ export async function readMaxIds(
     const rows = await source.select(`${select} ORDER BY ${keyColumn} LIMIT ${MAX_ROWS + 1}`);
     if (rows.length > 0 && rows.length <= MAX_ROWS) return rows.map(positionOf);
     const fix = rows.length ? `over ${MAX_ROWS} rows. Name those to import.` : "no rows. Check the database.";
-    throw new HapaxError("INVALID_OPTION", `The table ${show(names.table)} has ${fix}`);
+    throw refusal(`The table ${show(names.table)} has ${fix}`);
   }
   const found: Found[] = [];
   for (const key of keys) {

@@ -1,7 +1,12 @@
 // Which numbers are the source's own. Its counter says nothing of how far another stripe has gone.
 import type { Stripe } from "../../stores/counters/blocks.js";
 
-const EVERY_NUMBER: Stripe = { modulus: 1n, remainder: 0n };
+export const EVERY_NUMBER: Stripe = { modulus: 1n, remainder: 0n };
+
+/** The numbers that lie a multiple of `modulus` from `member`. */
+export function stripeThrough(member: bigint, modulus: bigint): Stripe {
+  return { modulus, remainder: ((member % modulus) + modulus) % modulus };
+}
 
 export function liesWithin(inner: Stripe = EVERY_NUMBER, outer: Stripe = EVERY_NUMBER): boolean {
   return inner.modulus % outer.modulus === 0n && inner.remainder % outer.modulus === outer.remainder;

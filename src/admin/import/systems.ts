@@ -1,5 +1,5 @@
 // The systems that can be imported from: how each is read, and which counter it is when a sequence shares it.
-import { HapaxError } from "../../errors.js";
+import { refusal } from "../../options.js";
 import { identityOf } from "../../records/counter.js";
 import type { StripeOptions } from "../../stores/counters/blocks.js";
 import { type CounterConfig, counterFromConfig } from "../../stores/counters/from-config.js";
@@ -126,10 +126,7 @@ export function checkEngine({ system, url }: Request): Engine {
   const engine = engineOf(url);
   if (engine && engines.includes(engine)) return engine;
   const schemes = engines.map((each) => `${each}://`).join(" or ");
-  throw new HapaxError(
-    "INVALID_OPTION",
-    `The source URL is "${redactUrl(withPlainScheme(url))}": for ${system}, give a ${schemes} URL.`,
-  );
+  throw refusal(`The source URL is "${redactUrl(withPlainScheme(url))}": for ${system}, give a ${schemes} URL.`);
 }
 
 /** What a definition pins if its sequence has this key of the source as its counter. It does no I/O. */

@@ -1,10 +1,11 @@
 // A mark, with as much of its definition as raising it takes. So neither a snapshot nor a store need be held in memory.
 
 import { timeOfTick } from "../../formats/layout.js";
-import { kindNamed, parseEntry, type Recovery, readEntry } from "../../issuing/index.js";
+import { kindNamed, parseEntry, type Recovery } from "../../issuing/index.js";
 import { levelOf } from "../../records/count-record.js";
 import { fieldsOf, type Json, keys, nameIn, type Stored } from "../../records/record.js";
 import type { Records } from "../../records/records.js";
+import { findEntry } from "../entry.js";
 
 /** No value from `next` on has been reserved. */
 export interface CountMark {
@@ -24,6 +25,8 @@ export interface WindowMark {
 
 export type Mark = CountMark | WindowMark;
 
+type Known = Recovery & { isScoped: boolean };
+
 const NAMES_KEPT = 1024;
 
 export function isMarkKey(key: string): boolean {
@@ -33,7 +36,7 @@ export function isMarkKey(key: string): boolean {
 /** Reads the store's records as marks. It remembers the definitions of the latest names. */
 export class MarkReader {
   readonly #records: Records;
-  readonly #known = new Map<string, Promise<Recovery | undefined>>();
+  readonly #known = new Map<string, Promise<Known | undefined>>();
 
   constructor(records: Records) {
     this.#records = records;
@@ -48,17 +51,18 @@ export class MarkReader {
     return { key, ceiling, untilMs: timeOfTick(layout, Number(ceiling) + 1), holder: String(record.data.holder ?? "") };
   }
 
-  recoveryOf(name: string): Promise<Recovery | undefined> {
+  recoveryOf(name: string): Promise<Known | undefined> {
     if (this.#known.size > NAMES_KEPT) this.#known.clear();
     const recovery = this.#known.get(name) ?? this.#read(name);
     this.#known.set(name, recovery);
     return recovery;
   }
 
-  async #read(name: string): Promise<Recovery | undefined> {
-    const records = this.#records;
-    const { entry } = await this.#records.run(async () => ({ entry: await readEntry(records, name) }));
-    return entry && kindNamed(entry.definition.kind).recovery(name, entry.definition);
+  async #read(name: string): Promise<Known | undefined> {
+    const { definition } = (await findEntry(this.#records, name)) ?? {};
+    if (!definition) return undefined;
+    const isScoped = "scoped" in definition && definition.scoped === true;
+    return { ...kindNamed(definition.kind).recovery(name, definition), isScoped };
   }
 }
 

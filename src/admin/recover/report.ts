@@ -39,7 +39,8 @@ export interface Totals {
 
 const NAMES_LISTED = 200;
 const NAMES_IN_CAVEAT = 10;
-const USED_UP = "The margin takes a count past its end, so calls for it fail with EXHAUSTED. That cannot be undone.";
+export const USED_UP =
+  "The margin takes a count past its end, so calls for it fail with EXHAUSTED. That cannot be undone.";
 const ORPHANS =
   "Some records have no definition, and are left as they are. Create their generators, and recover those.";
 const ALWAYS = [
@@ -68,10 +69,6 @@ export class Report {
     const entry = this.of(name);
     if (from !== undefined && from > BigInt(entry.from ?? -1)) entry.from = String(from);
     if (to > BigInt(entry.to ?? -1)) entry.to = String(to);
-  }
-
-  useUp(name: string): void {
-    this.caveat(name, USED_UP);
   }
 
   caveat(name: string, message: string): void {

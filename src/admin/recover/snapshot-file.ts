@@ -3,6 +3,7 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { HapaxError } from "../../errors.js";
 import { parseEntry } from "../../issuing/index.js";
+import { refusal } from "../../options.js";
 import { decodeRecord, type Json, keys, readBigInt, readText, type Seal, tooNew } from "../../records/record.js";
 import type { Share } from "../../records/share.js";
 import { parseScopeRecord } from "../scopes/record.js";
@@ -94,22 +95,19 @@ async function* linesOf(source: SnapshotBytes): AsyncGenerator<{ json: Json; cou
   const hash = sha256.create();
   let count = -1;
   let hasEnded = false;
-  let unreadable: number | undefined;
   // Its decoder is an ES module, which Jest cannot load for those who only require the admin functions.
   const { readLines } = await import("../lines.js");
   for await (const lines of readLines(source())) {
     for (const { text, number = 0 } of lines) {
       const line = text.trim();
       if (line === "") continue;
-      if (unreadable !== undefined) throw refusal(`has been edited: line ${unreadable} is not a JSON object`);
-      if (hasEnded) throw refusal(`goes on after its end, at line ${number}. Was another appended to it with >>`, "?");
+      if (hasEnded) throw unusable(`goes on after its end, at line ${number}`);
       const json = parseObject(line);
       if (count < 0) checkHeader(json);
-      if (!json) unreadable = number;
-      else if (count >= 0 && !("key" in json)) {
-        if (json.records !== count)
-          throw refusal(`has been edited: it has ${count} records, and its end says otherwise`);
-        if (json.sha256 !== bytesToHex(hash.digest())) throw refusal("has been edited: its digest does not match");
+      if (!json) throw unusable(`is cut short, or has been edited: line ${number} is not a JSON object`);
+      if (count >= 0 && !("key" in json)) {
+        const isAsWritten = json.records === count && json.sha256 === bytesToHex(hash.digest());
+        if (!isAsWritten) throw unusable("has been edited: its count or its digest does not match");
         hasEnded = true;
       } else {
         hash.update(`${line}\n`);
@@ -117,7 +115,7 @@ async function* linesOf(source: SnapshotBytes): AsyncGenerator<{ json: Json; cou
       }
     }
   }
-  if (!hasEnded) throw refusal(count < 0 ? "is empty" : `is cut short, after ${count} records`);
+  if (!hasEnded) throw unusable(count < 0 ? "is empty" : `is cut short, after ${count} records`);
 }
 
 function parseObject(line: string): Json | undefined {
@@ -131,7 +129,7 @@ function parseObject(line: string): Json | undefined {
 
 function checkHeader(json: Json | undefined): void {
   if (json?.hapax !== "snapshot" || !Number.isSafeInteger(json.version)) {
-    throw refusal("does not begin as the output of `hapax snapshot` does");
+    throw unusable("does not begin as the output of `hapax snapshot` does");
   }
   if ((json.version as number) > NEWEST_VERSION) throw tooNew(`The snapshot has version ${json.version}`);
 }
@@ -151,11 +149,11 @@ function parseRecord({ key: given, ...fields }: Json, number: number): Mark | De
       : { key, ceiling: readBigInt(ceiling), untilMs: Number(untilMs), holder: readText(holder) };
   } catch (error) {
     if (error instanceof HapaxError && error.code === "STORE_TOO_NEW") throw error;
-    throw refusal(`has a record that cannot be read, at line ${number}`);
+    throw unusable(`has a record that cannot be read, at line ${number}`);
   }
 }
 
-function refusal(problem: string, stop = "."): HapaxError {
+function unusable(problem: string): HapaxError {
   const fix = "Give a whole one, as `hapax snapshot` printed it, or recover without one.";
-  return new HapaxError("INVALID_OPTION", `The snapshot ${problem}${stop} ${fix}`);
+  return refusal(`The snapshot ${problem}. ${fix}`);
 }

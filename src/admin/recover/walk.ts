@@ -6,18 +6,20 @@
 import { HapaxError } from "../../errors.js";
 import { type Layout, tickAt, timeOfTick } from "../../formats/layout.js";
 import { isoTime } from "../../formats/time.js";
-import { type AnyDefinition, kindNamed, mergeDefinitions, parseEntry } from "../../issuing/index.js";
+import { type AnyDefinition, kindNamed, parseEntry } from "../../issuing/index.js";
 import { levelOf } from "../../records/count-record.js";
+import { isSame } from "../../records/definition.js";
 import { BUILT_IN_NAMES } from "../../records/names.js";
 import { fieldsOf, type Json, keys, nameIn, type Seal, type Stored } from "../../records/record.js";
 import type { Found, Records } from "../../records/records.js";
 import { show } from "../../text.js";
+import { widerOf } from "../entry.js";
 import type { Selection } from "../names.js";
 import { mergeScope, parseScopeRecord, updateScope } from "../scopes/record.js";
 import { forEachRecord, sealed, unsealed } from "../seal.js";
 import type { Definitions } from "./definitions.js";
 import { type CountMark, isMarkKey, type Mark, MarkReader, parseDefinitionFields, type WindowMark } from "./marks.js";
-import { Report } from "./report.js";
+import { Report, USED_UP } from "./report.js";
 import { type SnapshotBytes, snapshotPages } from "./snapshot-file.js";
 
 export const DAY_MS = 86_400_000;
@@ -122,7 +124,7 @@ export class Walk {
     // It does not stop at max, which may have been raised by a write that is lost.
     if (next <= max && level > max) {
       const { max: present = max } = (await this.#reader.recoveryOf(name))?.bounds ?? {};
-      if (level > present) this.#report.useUp(name);
+      if (level > present) this.#report.caveat(name, USED_UP);
     }
     const raise = (now: Found): Json => ({
       ...now?.data,
@@ -215,7 +217,7 @@ export class Walk {
   /** The wider of the two definitions, under the seal that holds. */
   #merge(key: string, found: Found, saved: Json): Json {
     const fields = found
-      ? { ...found.data, definition: widerOf(nameIn(key) as string, found.data, saved) }
+      ? { ...found.data, definition: wider(nameIn(key) as string, found.data, saved) }
       : unsealed(saved);
     const seal = found?.seal ? undefined : sealToCarry(saved.seal as Seal | undefined, found, this.#terms.space);
     return seal ? sealed(fields, seal) : fields;
@@ -237,19 +239,15 @@ function sealToCarry(seal: Seal | undefined, found: Found, space: string | undef
 }
 
 /** It names the options that differ and not their values, since one may be a code's key. */
-function widerOf(name: string, stored: Json, saved: Json): AnyDefinition {
+function wider(name: string, stored: Json, saved: Json): AnyDefinition {
+  const definition = widerOf(name, stored, saved);
+  if (definition) return definition;
   const [one, other] = [stored.definition, saved.definition] as [Json, Json];
-  try {
-    return mergeDefinitions(name, one, other);
-  } catch {
-    const differing = Object.keys({ ...one, ...other }).filter(
-      (option) => JSON.stringify(one[option]) !== JSON.stringify(other[option]),
-    );
-    const what = differing.includes("kind") ? "kind" : differing.join(" and ");
-    const problem = `The store and the snapshot differ in the ${what} of ${show(name)}, so no margin keeps its IDs apart`;
-    const fix = "If it was made anew after the restore, stop its users and restore again. Or name only the others.";
-    throw new HapaxError("DEFINITION_MISMATCH", `${problem}. ${fix}`);
-  }
+  const differing = Object.keys({ ...one, ...other }).filter((option) => !isSame(one[option], other[option]));
+  const what = differing.includes("kind") ? "kind" : differing.join(" and ");
+  const problem = `The store and the snapshot differ in the ${what} of ${show(name)}, so no margin keeps its IDs apart`;
+  const fix = "If it was made anew after the restore, stop its users and restore again. Or name only the others.";
+  throw new HapaxError("DEFINITION_MISMATCH", `${problem}. ${fix}`);
 }
 
 function withFloor(fields: Json, floor: bigint | undefined): Json {

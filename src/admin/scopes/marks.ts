@@ -2,7 +2,7 @@
 import { type Entry, encodeScope, parseEntry } from "../../issuing/index.js";
 import { type Json, keys, nameIn, type Seal, type Stored } from "../../records/record.js";
 import type { Found, Records } from "../../records/records.js";
-import { forEachRecord, marksOf, type OnProgress, sealed, unsealed } from "../seal.js";
+import { marksOf, type OnProgress, sealed, unsealed, updateEach } from "../seal.js";
 
 export interface ScopedName extends Entry {
   readonly name: string;
@@ -31,9 +31,7 @@ export async function updateMarks(
 ): Promise<number> {
   let count = 0;
   for await (const name of scopedNames(records)) {
-    count += await forEachRecord(scopeMarks(records, name, scope), (key, listed) =>
-      records.update(key, (found) => found && change(found, name), listed),
-    );
+    count += await updateEach(records, scopeMarks(records, name, scope), (found) => found && change(found, name));
     onProgress?.(count);
   }
   return count;

@@ -1,7 +1,8 @@
 // Moving one scope to another store. The source is sealed before its marks are read, and the target until all are
 // there. Each move has a higher hop than the last and lifts only lower seals, so one that is run late opens nothing.
 import { HapaxError } from "../../errors.js";
-import { encodeScope, kindNamed, mergeDefinitions, parseEntry } from "../../issuing/index.js";
+import { encodeScope, kindNamed, parseEntry } from "../../issuing/index.js";
+import { refusal } from "../../options.js";
 import { levelOf } from "../../records/count-record.js";
 import { isSame } from "../../records/definition.js";
 import { type Json, keys, type Seal, type Stored, sealedError } from "../../records/record.js";
@@ -9,33 +10,25 @@ import type { Found, Records } from "../../records/records.js";
 import { checkNoDoubt } from "../../records/safety.js";
 import type { SpaceRecord } from "../../records/space-record.js";
 import { show } from "../../text.js";
-import { forEachRecord, type OnProgress, sealed } from "../seal.js";
+import { widerOf } from "../entry.js";
+import type { MoveResult } from "../move.js";
+import { forEachRecord, type PlanOptions, sealed } from "../seal.js";
+import { checkApart, checkNotSealed } from "../space.js";
 import { isBefore, openMark, type ScopedName, scopedNames, scopeMarks, sealMark, updateMarks } from "./marks.js";
 import { announceScopes, readScope, type ScopeRecord, updateScope } from "./record.js";
 
-export interface MoveScopeResult {
+/** `names` are the store's scoped ones, all of which the target gets, and `records` the scope's counts under them. */
+export interface MoveScopeResult extends MoveResult {
   scope: string;
-  from: string | undefined;
-  to: string | undefined;
-  /** The store's scoped names, all of which the target gets. */
-  names: number;
-  /** How many counts the scope has under them. */
-  records: number;
   /** A scope that was retired stays so in the target. */
   retired: boolean;
-  applied: boolean;
-}
-
-interface Options {
-  apply?: boolean | undefined;
-  onProgress?: OnProgress | undefined;
 }
 
 export async function moveScope(
   source: Records,
   target: Records,
   scope: string,
-  { apply = false, onProgress }: Options = {},
+  { apply = false, onProgress }: PlanOptions = {},
 ): Promise<MoveScopeResult> {
   const key = keys.scope(encodeScope(scope));
   const [from, to] = [source.store.location, target.store.location];
@@ -98,9 +91,8 @@ type Spaces = [own: SpaceRecord | undefined, other: SpaceRecord | undefined];
 
 async function checkStores(source: Records, target: Records): Promise<Spaces> {
   const [own, other] = [await soundSpace(source), await soundSpace(target)];
-  const { location } = source.store;
-  if ((own && own.name === other?.name) || (location !== undefined && location === target.store.location))
-    throw new HapaxError("INVALID_OPTION", "The target is the store itself, or a copy of it. Give another store.");
+  checkApart(own?.name, other?.name);
+  checkApart(source.store.location, target.store.location);
   // Such a site knows only its own part of a scope's numbers, and the other sites know nothing of one that comes to it.
   const dividerOf = ({ share }: Partial<SpaceRecord> = {}): string | false =>
     share?.scopes === "divided" && String(share.family);
@@ -108,7 +100,7 @@ async function checkStores(source: Records, target: Records): Promise<Spaces> {
     const problem = `The ${dividerOf(own) ? "store" : "target"} is one of several sites that all count for each scope`;
     const fix =
       "Retire the scope wherever it is now, and raise it past its highest numbers wherever it is to be, with `hapax raise`.";
-    throw new HapaxError("INVALID_OPTION", `${problem}, and the other is not among them. ${fix}`);
+    throw refusal(`${problem}, and the other is not among them. ${fix}`);
   }
   return [own, other];
 }
@@ -116,7 +108,7 @@ async function checkStores(source: Records, target: Records): Promise<Spaces> {
 async function soundSpace(records: Records): Promise<SpaceRecord | undefined> {
   await records.run(() => records.space.verify());
   const view = await records.run(() => records.space.inspect());
-  if (view.own?.seal) throw sealedError(undefined, view.own.seal);
+  checkNotSealed(view.own);
   checkNoDoubt(view);
   return view.own;
 }
@@ -146,10 +138,8 @@ function pin(target: Records, name: ScopedName): Promise<Found> {
 function definitionFor({ name, definition, seal }: ScopedName, found: Found): Json | undefined {
   for (const each of [seal, found?.seal]) if (each && each.cause !== "retire") throw sealedError(name, each);
   const stored = found && parseEntry(found.data).definition;
-  let wider = definition;
-  try {
-    if (stored) wider = mergeDefinitions(name, { ...stored }, { ...definition });
-  } catch {
+  const wider = stored ? widerOf(name, { definition: stored }, { definition }) : definition;
+  if (!wider) {
     const fix = "Compare what `hapax status` shows for it in each, and move to a store where it is alike or absent.";
     throw new HapaxError("DEFINITION_MISMATCH", `The target defines ${show(name)} in another way. ${fix}`);
   }

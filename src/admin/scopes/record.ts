@@ -3,8 +3,8 @@ import { encodeScope } from "../../issuing/index.js";
 import { isSame } from "../../records/definition.js";
 import { fieldsOf, type Json, keys, readCount, type Seal } from "../../records/record.js";
 import type { Found, Records } from "../../records/records.js";
-import { changeSpace } from "../doubt.js";
 import { forEachRecord, type OnProgress } from "../seal.js";
+import { changeSpace } from "../space.js";
 
 export interface ScopeRecord {
   /** The number of the latest move that took the scope from this store, or brought it here. It never falls. */

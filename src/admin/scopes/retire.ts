@@ -2,6 +2,7 @@ import { encodeScope } from "../../issuing/index.js";
 import { keys, type Seal, sealedError } from "../../records/record.js";
 import type { Records } from "../../records/records.js";
 import type { OnProgress } from "../seal.js";
+import { checkNotSealed } from "../space.js";
 import { openMark, sealMark, updateMarks } from "./marks.js";
 import { announceScopes, readScope, type ScopeRecord, updateScope } from "./record.js";
 
@@ -53,6 +54,5 @@ function unlessMoving(record: ScopeRecord): ScopeRecord {
 }
 
 async function checkNotMoved(records: Records): Promise<void> {
-  const { own } = await records.run(() => records.space.inspect());
-  if (own?.seal) throw sealedError(undefined, own.seal);
+  checkNotSealed((await records.run(() => records.space.inspect())).own);
 }

@@ -2,8 +2,8 @@
 import { fieldsOf } from "../../records/record.js";
 import type { Records } from "../../records/records.js";
 import { narrowest, type Share } from "../../records/share.js";
-import { changeSpace } from "../doubt.js";
 import { forEachRecord } from "../seal.js";
+import { changeSpace } from "../space.js";
 import { Copier } from "./copy.js";
 
 /** As in a split, `space` is narrowed before the records are listed. Those are what stops a window's renewal. */

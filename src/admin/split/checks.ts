@@ -1,23 +1,17 @@
 // What a split refuses. No I/O.
-import { HapaxError } from "../../errors.js";
 import { ownWorkers, parseEntry, parseWorkers } from "../../issuing/index.js";
-import { invalidOption } from "../../options.js";
+import { invalidOption, refusal, toChoice } from "../../options.js";
 import { STORE_COUNTER } from "../../records/counter.js";
 import { type Json, sealedError } from "../../records/record.js";
 import { checkNoDoubt } from "../../records/safety.js";
 import { describeShare, type Share, type Site } from "../../records/share.js";
 import type { SpaceRecord } from "../../records/space-record.js";
 import { printable, show } from "../../text.js";
-
-export function refusal(message: string): HapaxError {
-  return new HapaxError("INVALID_OPTION", message);
-}
+import { checkNotSealed, checkNoWitness } from "../space.js";
 
 export function checkSource(own: SpaceRecord | undefined): void {
-  if (own?.witnessOf !== undefined) throw refusal("The store is a witness. Split the store itself.");
-  if (own?.witness)
-    throw refusal("The store has a witness. Run `hapax witness remove` first, and give each site its own afterwards.");
-  if (own?.seal) throw sealedError(undefined, own.seal);
+  checkNoWitness("store", own);
+  checkNotSealed(own);
   checkNoDoubt({ doubt: own?.doubt, witness: undefined });
 }
 
@@ -41,15 +35,19 @@ export function checkTarget(own: SpaceRecord | undefined, target: SpaceRecord | 
     throw sealedError(undefined, target.seal);
 }
 
-export function checkScopes(pinned: Share["scopes"], given: Share["scopes"], scopedName?: string): void {
-  if (given !== undefined && given !== "whole" && given !== "divided")
-    throw invalidOption("`scopes`", given, "give whole or divided.");
+/** The user's word on scoped names, if there is one. */
+export function scopesOf(pinned: Share["scopes"], given: Share["scopes"]): Share["scopes"] {
+  if (given !== undefined) toChoice("`scopes`", given, ["whole", "divided"]);
   if (pinned && given && given !== pinned)
     throw invalidOption("`scopes`", given, `the first split has pinned ${pinned}. Leave it out.`);
-  if (pinned || given || scopedName === undefined) return;
+  return pinned ?? given;
+}
+
+export function checkNotScoped(name: string, fields: Json): void {
+  if ((fields.definition as Json).scoped !== true) return;
   const whole = "whole, if one site serves each tenant, which then counts 1001, 1002, 1003";
   const divided = "divided, if any site may serve any tenant, whose numbers then have gaps";
-  throw refusal(`${show(scopedName)} is scoped, so give \`scopes\`: ${whole}; or ${divided}. It cannot be changed.`);
+  throw refusal(`${show(name)} is scoped, so give \`scopes\`: ${whole}; or ${divided}. It cannot be changed.`);
 }
 
 /** Of a snowflake it gives the fewest workers that any of the shares has. A retired name needs nothing. */

@@ -1,12 +1,14 @@
 // The records of a split: each is given the source's modulus, and only then copied.
 import { HapaxError } from "../../errors.js";
-import { decodeScope, mergeDefinitions, parseEntry } from "../../issuing/index.js";
+import { decodeScope, parseEntry } from "../../issuing/index.js";
 import { levelOf } from "../../records/count-record.js";
 import { isSame } from "../../records/definition.js";
 import { type Json, keys, nameIn, type Seal, type Stored, sealedError } from "../../records/record.js";
 import type { Found, Records } from "../../records/records.js";
 import { HELD_BY_DATABASE, type Share } from "../../records/share.js";
 import { show } from "../../text.js";
+import { widerOf } from "../entry.js";
+import { MarkReader } from "../recover/marks.js";
 
 /** A site that is still sealed. */
 export interface Arrival {
@@ -14,21 +16,20 @@ export interface Arrival {
   modulus: number;
 }
 
-const NAMES_KEPT = 1024;
-
 export class Copier {
   hasSealedScopes = false;
   readonly #source: Records;
   readonly #sourceName: string;
   readonly #share: Share;
   readonly #targets: readonly Arrival[];
-  readonly #isScoped = new Map<string, Promise<boolean>>();
+  readonly #reader: MarkReader;
 
   constructor(source: Records, name: string, share: Share, targets: readonly Arrival[]) {
     this.#source = source;
     this.#sourceName = name;
     this.#share = share;
     this.#targets = targets;
+    this.#reader = new MarkReader(source);
   }
 
   /** Any record but a definition. */
@@ -36,7 +37,8 @@ export class Copier {
     if (key.startsWith(keys.scopes)) return this.#copyScope(key.slice(keys.scopes.length));
     const name = nameIn(key);
     if (name === undefined || key.startsWith(keys.definitions)) return;
-    if (await this.#staysWhole(name)) return this.#copyScope(key.split("/")[2] as string);
+    const staysWhole = this.#share.scopes === "whole" && (await this.#reader.recoveryOf(name))?.isScoped;
+    if (staysWhole) return this.#copyScope(key.split("/")[2] as string);
     const { modulus } = this.#share;
     const narrow = (found: Found): Json | undefined => {
       if (!found)
@@ -82,18 +84,6 @@ export class Copier {
     await this.#write(key, (found) => (found ? undefined : fields));
   }
 
-  #staysWhole(name: string): Promise<boolean> | boolean {
-    if (this.#share.scopes !== "whole") return false;
-    if (this.#isScoped.size > NAMES_KEPT) this.#isScoped.clear();
-    const read = async (): Promise<boolean> => {
-      const found = await this.#source.update(keys.definition(name), () => undefined);
-      return found !== undefined && isScoped(found.data);
-    };
-    const known = this.#isScoped.get(name) ?? read();
-    this.#isScoped.set(name, known);
-    return known;
-  }
-
   async #write(key: string, change: (found: Found, target: Arrival) => Json | undefined): Promise<void> {
     for (const target of this.#targets) {
       const [{ records }, fresh] = [target, change(undefined, target) as Json];
@@ -102,10 +92,6 @@ export class Copier {
       if (!isMade) await records.update(key, (found) => change(found, target));
     }
   }
-}
-
-export function isScoped(fields: Json): boolean {
-  return (fields.definition as Json).scoped === true;
 }
 
 function isHeldForGood({ data }: Stored<Json>): boolean {
@@ -119,15 +105,8 @@ function isHeldForGood({ data }: Stored<Json>): boolean {
 function overwritten(key: string, found: Found, fields: Json): Json {
   if (!found) return fields;
   const [own, other] = [parseEntry(fields), parseEntry(found.data)];
-  try {
-    const definition = mergeDefinitions(
-      nameIn(key) as string,
-      fields.definition as Json,
-      found.data.definition as Json,
-    );
-    const floor = (other.floor ?? -1n) > (own.floor ?? -1n) ? found.data.floor : fields.floor;
-    return { ...fields, definition, floor, generation: other.generation ?? own.generation };
-  } catch {
-    return { ...fields, generation: Math.max(own.generation ?? 0, (other.generation ?? 0) + 1) };
-  }
+  const definition = widerOf(nameIn(key) as string, fields, found.data);
+  if (!definition) return { ...fields, generation: Math.max(own.generation ?? 0, (other.generation ?? 0) + 1) };
+  const floor = (other.floor ?? -1n) > (own.floor ?? -1n) ? found.data.floor : fields.floor;
+  return { ...fields, definition, floor, generation: other.generation ?? own.generation };
 }

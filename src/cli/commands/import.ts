@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { listed } from "../../admin/import/plan.js";
-import { usage } from "../../admin/import/request.js";
 import { SYSTEM_NAMES } from "../../admin/import/systems.js";
 import { type ImportOptions, type ImportPlan, type ImportResult, importFrom } from "../../admin/import.js";
+import { refusal } from "../../options.js";
 import { redactUrl } from "../../stores/shared/redact.js";
 import { printable, show } from "../../text.js";
 import { pairsOption } from "../kind-flags.js";
@@ -49,7 +49,7 @@ export function register(program: Command): void {
 async function run(system: Flags["system"], keys: string[], flags: Flags, command: Command): Promise<void> {
   const { store, witness, acknowledge, json, source = process.env.HAPAX_SOURCE ?? "", ...options } = flags;
   if (!source.trim() && !keys.concat(system ?? []).some((word) => word.includes("://"))) {
-    throw usage("Give the old system's database with --source URL, or in HAPAX_SOURCE.");
+    throw refusal("Give the old system's database with --source URL, or in HAPAX_SOURCE.");
   }
   const worded = <Plan extends ImportPlan>(plan: Plan): Plan => ({
     ...plan,
@@ -64,7 +64,7 @@ async function run(system: Flags["system"], keys: string[], flags: Flags, comman
   );
   if (json) await write(jsonLine(worded(result)));
   if (result.sequences.some(({ problem }) => problem)) {
-    throw usage("Nothing was written. Mend the keys above, or name only the others.");
+    throw refusal("Nothing was written. Mend the keys above, or name only the others.");
   }
   if (result.moved.length > 0) process.exitCode = 1;
   if (!json || result.moved.length > 0) say(summary(result));

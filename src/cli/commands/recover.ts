@@ -146,7 +146,6 @@ function acceptanceLines(result: AcceptResult, isClone: boolean | undefined): st
     ...lines,
     "",
     ...table(rows),
-    ...(onCounters > counters.length ? [`and ${onCounters - counters.length} more`] : []),
     "",
     "Each counter must be a copy no older than the clone's data. To move more, add --vouch and --repin FROM=TO.",
   ];

@@ -1,6 +1,8 @@
-// Ending a doubt, and only the one that an operation has made up for.
+// The record `space`, as operations read, check and change it.
 import { HapaxError } from "../errors.js";
+import { refusal } from "../options.js";
 import { isSame } from "../records/definition.js";
+import { sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { changedParts, identityText, recovered } from "../records/safety.js";
 import type { SpaceView } from "../records/space.js";
@@ -12,6 +14,27 @@ import type { StoreClient } from "../records/store-client.js";
 export interface Outset {
   identity: Identity | undefined;
   record: SpaceRecord | undefined;
+}
+
+export async function spaceOf(records: Records): Promise<SpaceRecord | undefined> {
+  return (await records.run(() => records.space.read()))[0];
+}
+
+export function checkNotSealed(space: SpaceRecord | undefined): void {
+  if (space?.seal) throw sealedError(undefined, space.seal);
+}
+
+/** A move and a split would leave the witness behind. */
+export function checkNoWitness(role: "store" | "target", space: SpaceRecord | undefined): void {
+  if (space?.witnessOf !== undefined) throw refusal(`The ${role} is a witness. Give one that is not in use as one.`);
+  const fix = "Run `hapax witness remove` first, and give each store that is in use an empty one afterwards.";
+  if (space?.witness) throw refusal(`The ${role} has a witness. ${fix}`);
+}
+
+/** Each is a store's location, or its name in `space`. */
+export function checkApart(own: string | undefined, other: string | undefined): void {
+  if (own !== undefined && own === other)
+    throw refusal("The target is the store itself, or a copy of it. Give another store.");
 }
 
 /** The store as it is now. It writes nothing. */
@@ -32,6 +55,7 @@ export function changeSpace(
   );
 }
 
+/** Ends only the doubt that the operation has made up for. */
 export async function endDoubt(records: Records, outset: Outset): Promise<void> {
   await changeSpace(records, async (found) =>
     recovered(await unchanged(records.store, found, outset), outset.identity, await records.now()),
