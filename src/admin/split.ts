@@ -2,13 +2,13 @@
 // a target stays sealed until it has every mark from then. Every step reads first, so a split can be run again.
 import { HapaxError } from "../errors.js";
 import { invalidOption, refusal } from "../options.js";
-import { fieldsOf, keys, nameIn, type Stored, sealedError } from "../records/record.js";
+import { fieldsOf, keys, nameIn, sealedError } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { checkNoDoubt } from "../records/safety.js";
 import { MAX_MODULUS, type Share, type Site } from "../records/share.js";
 import type { SpaceRecord } from "../records/space-record.js";
 import { IN_MEMORY } from "../records/store.js";
-import { printable } from "../text.js";
+import { printable, show } from "../text.js";
 import { isMarkKey } from "./recover/marks.js";
 import { forEachRecord, type OnProgress, type PlanOptions } from "./seal.js";
 import { changeSpace, spaceOf } from "./space.js";
@@ -59,6 +59,7 @@ export async function split(
   const planned = isResumed
     ? [siteOf(source, own?.share), ...found.map((target) => giftOf(own, target) as Site)]
     : divide(source, own?.share, targets);
+  await checkScopeMoves(source, !own?.share && scopes !== "whole");
   const plan = await survey(source, planned, scopes, onProgress);
   if (!apply) return plan;
 
@@ -90,6 +91,16 @@ function divide(source: Records, share: Share | undefined, targets: readonly Rec
   return all.map((each, index) => siteOf(each, { residue: residue + index * modulus, modulus: modulus * all.length }));
 }
 
+/** No scope moves between a divided site and a store outside its family, so such a move could never be finished. */
+async function checkScopeMoves(source: Records, isFirstDivision: boolean): Promise<void> {
+  for await (const [, { seal }] of source.each(keys.scopes, fieldsOf)) {
+    if (seal?.cause === "arrival") throw sealedError(undefined, seal);
+    if (!isFirstDivision || seal?.cause !== "move-scope" || seal.isCopied) continue;
+    const problem = `The scope ${show(seal.scope)} is still being moved to ${printable(seal.location ?? "another store")}`;
+    throw new HapaxError("SEALED", `${problem}. If that was cut short, run \`hapax move\` again, and then split.`);
+  }
+}
+
 async function survey(
   source: Records,
   sites: Site[],
@@ -98,12 +109,7 @@ async function survey(
 ): Promise<SplitResult> {
   const figures = await checkNames(source, sites, scopes);
   let records = 0;
-  const count = (key: string, { seal }: Stored<unknown>): void => {
-    // A divided site takes no scope from outside its family, so that move could never be finished.
-    if (seal?.cause === "arrival") throw sealedError(nameIn(key), seal);
-    if (isMarkKey(key)) records++;
-  };
-  await forEachRecord(source.pages("", fieldsOf), count, onProgress);
+  await forEachRecord(source.pages("", fieldsOf), (key) => isMarkKey(key) && records++, onProgress);
   const shown = sites.map(({ location, residue, modulus }) => ({ location, residue, modulus }));
   return { sites: shown, scopes: scopes ?? "divided", ...figures, records, applied: false };
 }

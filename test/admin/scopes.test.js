@@ -165,7 +165,7 @@ describe("moving a scope", () => {
       expectDistinct(issued);
       return outcome === "killed";
     });
-    expect(steps).toBe(9);
+    expect(steps).toBe(10);
   });
 
   test("keeps a new target closed until every count is there", async () => {
@@ -181,7 +181,7 @@ describe("moving a scope", () => {
   });
 
   test("that is run late opens nothing in a store that the scope has left since", async () => {
-    const { at, records, go } = await shops();
+    const { stage, at, records, go } = await shops();
     const [slow, there] = [at("second"), at("second")];
     const held = holdAt(slow, (key) => key.startsWith("sequence/"));
     const late = moveScope(records(), slow.registry.records, SHOP, APPLY);
@@ -190,7 +190,7 @@ describe("moving a scope", () => {
     await issue(there);
     await go("second", "third");
     goOn();
-    await late;
+    await stage.finish(late);
     expect([await issue(there), await issue(at("second"), SHOP, "B")]).toEqual([SEALED, SEALED]);
   });
 

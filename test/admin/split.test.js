@@ -201,3 +201,17 @@ test("a scope's unfinished arrival is refused, since no move could finish it in 
   await arrive();
   expect(sharesOf(await divide())).toEqual(["0/2", "1/2"]);
 });
+
+test("a scope's unfinished departure is refused, since a divided site could not finish it", async () => {
+  const { stage } = await stageOfSites();
+  await stage.start().sequence("shop", { scoped: true }).next({ scope: "café" });
+  const depart = (onProgress) =>
+    stage.finish(moveScope(recordsAt(stage, "store"), recordsAt(stage, "mars"), "café", { ...APPLY, onProgress }));
+  await expect(depart(() => expect.unreachable("cut short"))).rejects.toThrow("cut short");
+  const divide = () => splitOn(stage, "store", ["us"], { ...APPLY, scopes: "divided" });
+  await expect(divide()).rejects.toEqual(withCode("SEALED", '"café" is still being moved to'));
+  expect(await stage.record("space", "us")).toBeNull();
+  await depart();
+  expect(sharesOf(await divide())).toEqual(["0/2", "1/2"]);
+  expect(await stage.start({ storeAt: "mars" }).sequence("shop", { scoped: true }).next({ scope: "café" })).toBe("2");
+});

@@ -84,6 +84,10 @@ export async function moveScope(
       ? { hop: Math.max(found.hop, hop), seal: retirement }
       : found,
   );
+  // Nothing else in the source shows that the move is over, which a split must know.
+  await updateScope(source, key, (here) =>
+    isSame(here.seal, departure) ? { ...here, seal: { ...departure, isCopied: true } } : here,
+  );
   return { scope, from, to, ...moved, retired: arrived.seal?.cause === "retire-scope", applied: true };
 }
 
