@@ -47,7 +47,7 @@ export default async function (bench) {
       for (const args of commands) await runCommand(url, args, scratch);
       for (const fill of fills) await query(url, fill, [Math.round(size / fills.length)]);
       await query(url, "ANALYZE hapax.records");
-      const recover = ["recover", "--margin", "1000", "--from", saved, "--apply"];
+      const recover = ["recover", "--margin", "1000", "--scope-margin", "1000", "--from", saved, "--apply"];
       for (const args of [["snapshot"], status, ["doctor"], recover]) {
         const { seconds, cpuSeconds, residentMiB } = await runCommand(
           url,
