@@ -34,6 +34,14 @@ def issue_in_threads(threads, kind, name, count, site=""):
         return " ".join(pool.map(work, range(threads)))
 
 
+def fork_in_c():
+    # CPython itself hangs in such a child if another thread was waiting for the GIL.
+    for thread in threading.enumerate():
+        if thread is not threading.current_thread():
+            thread.join()
+    return ctypes.PyDLL(None).fork()
+
+
 def issue_in_child(fork, kind, name, count):
     reader, writer = os.pipe()
     child = fork()
@@ -71,7 +79,7 @@ def obey(command, name, count, word, last):
     if command == "rate":
         return rate(uuid.uuid4 if word == "peer" else generator_of(word, name).next, count / 1000)
     if command == "fork":
-        return issue_in_child(ctypes.PyDLL(None).fork if last == "C" else os.fork, word, name, count)
+        return issue_in_child(fork_in_c if last == "C" else os.fork, word, name, count)
     return issue_in_threads(int(word), command, name, count, last)
 
 
