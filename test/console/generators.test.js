@@ -341,16 +341,19 @@ test("a slip is told beside its field, which gets the focus", async () => {
   await textOf(page.locator(".detail header")).toMatch(/^spaced[\s\S]*start\s+1000\b/);
 });
 
-test("a double click issues once, and the IDs stay", async () => {
+test("Enter in the filter chooses, a double click issues once, and the IDs stay", async () => {
   for (const name of ["c8-a", "c8-b"]) await ask("PUT", `generators/${name}`, { kind: "sequence" });
   const { page } = await openWithToken(ISSUE);
-  await choose(page, "c8-b");
+  await page.getByLabel("Filter by name").fill("C8-B");
+  await eventually(() => page.getByRole("radio").count()).toBe(1);
+  await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Issue from c8-b" }).hover();
   for (const clickCount of [1, 2]) {
     await page.mouse.down({ clickCount });
     await page.mouse.up({ clickCount });
     await issued(page).toEqual(["1", "2", "3"]);
   }
+  await page.getByLabel("Filter by name").fill("");
   await choose(page, "c8-a");
   await issued(page).toEqual([]);
   await page.goBack();
@@ -513,6 +516,7 @@ test("it shows the store's findings, an outage of the store, its end, and the lo
   await textOf(region("Generators").getByRole("alert")).toContain("The store cannot be read.");
   await textOf(region("This server")).toContain("degraded");
   await textOf(region("The store")).toContain("No figures until the store answers.");
+  expect(await page.getByRole("radio").count()).toBe(3);
   await issue(page);
   await issued(page).toHaveLength(3);
 

@@ -125,6 +125,10 @@ test.each([
   expect(stderr).not.toContain("Listening");
 });
 
+test("a log level is read in any letter case", () => {
+  expect(["INFO", "Warning"].map((level) => load(`logLevel: ${level}`).logLevel)).toEqual(["info", "warn"]);
+});
+
 test("an anchor may be used often, but may not expand without bound", () => {
   const uses = Array.from({ length: 2000 }, (_, n) => `  g${n}: ${n % 2 ? "*usual" : "{ <<: *usual, step: 2 }"}`);
   const { generators } = load(`x-usual: &usual { kind: sequence, start: 5 }\ngenerators:\n${uses.join("\n")}`);

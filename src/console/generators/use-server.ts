@@ -77,8 +77,9 @@ function watchForSilence(onSilence: () => void): () => void {
   };
 }
 
-function updated(old: Known, { reply: listing, fault }: Outcome<Listing>): Known {
+function updated(old: Known, { reply, fault }: Outcome<Listing>): Known {
   if (fault) return { ...old, fault };
+  const listing = reply.error ? withUnlisted(reply, old.listing) : reply;
   const seconds = performance.now() / 1000;
   const histories = new Map(
     listing.generators.map(({ name, server }) => [
@@ -86,6 +87,19 @@ function updated(old: Known, { reply: listing, fault }: Outcome<Listing>): Known
       withSample(old.histories?.get(name) ?? [], seconds, server.issued),
     ]),
   );
-  const hasRecovered = (old.fault ?? old.listing?.error) !== undefined && listing.error === undefined;
+  const hasRecovered = (old.fault ?? old.listing?.error) !== undefined && reply.error === undefined;
   return { listing, histories, recoveries: (old.recoveries ?? 0) + Number(hasRecovered) };
+}
+
+/** Without its store, the server lists only the generators that it has used. The others are still there. */
+function withUnlisted(listing: Listing, earlier: Listing | undefined): Listing {
+  const server = { state: "idle", inHand: 0, issued: 0 } as const;
+  const byName = new Map<string, Listing["generators"][number]>();
+  for (const { name, definition } of earlier?.generators ?? []) {
+    byName.set(name, { name, definition, server, error: listing.error });
+  }
+  for (const each of listing.generators) {
+    byName.set(each.name, { ...each, definition: each.definition ?? byName.get(each.name)?.definition });
+  }
+  return { ...listing, generators: [...byName.values()].sort((one, other) => (one.name < other.name ? -1 : 1)) };
 }

@@ -10,6 +10,10 @@ const DAY_MS = 86_400_000;
 const port = wholeNumber(0, 65_535);
 const text = z.string().min(1, "give text that is not empty.");
 
+/** Other programs write INFO and WARNING. */
+const levelName = (value: unknown): unknown =>
+  typeof value === "string" ? value.toLowerCase().replace(/^warning$/, "warn") : value;
+
 /** As a Map, since `__proto__` is a valid name. */
 const generators = z.preprocess(
   (value) => (Object(value) === value && !Array.isArray(value) ? new Map(Object.entries(value as object)) : value),
@@ -32,7 +36,7 @@ export const settingsSchema = z.strictObject({
   tlsCert: text.optional(),
   tlsKey: text.optional(),
   ...accessShape,
-  logLevel: z.enum(LOG_LEVELS).default("info"),
+  logLevel: z.preprocess(levelName, z.enum(LOG_LEVELS)).default("info"),
   timeoutMs: wholeNumber(1, 3_600_000).default(5000),
   maxConnections: wholeNumber(1, 1_000_000).default(10_000),
   // Longer than load balancers keep a connection, so that they are the ones to close it.
