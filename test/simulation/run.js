@@ -213,9 +213,13 @@ class Run {
     const { world, scenario } = this;
     const { witness, rewind, accepts, kind, isServerless } = scenario;
     if ((!witness && !rewind) || accepts === "store-changed") return;
-    const lastOf = (isWanted) => world.history.findLast(isWanted)?.order ?? -1;
-    const isRemedied =
-      lastOf(({ operation }) => ["accept", "recover"].includes(operation)) > lastOf(({ type }) => type === "change");
+    const { history } = world;
+    const changed = history.findLast(({ type }) => type === "change")?.order ?? -1;
+    // A remedy is refused if a process finds more that was lost while it runs, and is then run again.
+    const isRemedied = history.some(
+      ({ type, call, error }) =>
+        type === "answer" && !error && call > changed && ["accept", "recover"].includes(history[call].operation),
+    );
     if (witness || !isRemedied) await this.remedy(this);
     if (witness) await sync(this);
     if (!LIVE_CHANGES.includes(rewind) || kind === "snowflake" || isServerless) return;
