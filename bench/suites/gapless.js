@@ -122,7 +122,7 @@ export default async function (bench) {
         args: { url, scopes, concurrency },
         sliceMs: 400,
         rounds: bench.quick ? 3 : 7,
-        warmUpMs: 600,
+        warmUpMs: 2500,
       });
     }
   }

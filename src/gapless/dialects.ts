@@ -15,8 +15,8 @@ export interface Dialect {
   /** The type of a column whose texts are compared byte for byte. */
   textType(maxBytes: number): string;
   /**
-   * Text as the hex digits of its UTF-8. They mean the same under every character set and SQL mode, and no ORM can take
-   * them for a placeholder.
+   * Text as a constant, with all that could be SQL as the hex digits of its UTF-8. They mean the same under every
+   * character set and SQL mode, and no ORM can take them for a placeholder.
    */
   text(value: string): string;
   /** The reverse: the hex digits of a column of text. */
@@ -40,6 +40,7 @@ export interface Dialect {
 
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
 const toHex = (text: string): string => bytesToHex(encoder.encode(text));
+const escaped = (ascii: string): string => `\\x${ascii.charCodeAt(0).toString(16).padStart(2, "0")}`;
 const values = (rows: unknown[][]): string => `VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")}`;
 const orEmpty = (sql: string): string => `COALESCE(${sql}, '')`;
 
@@ -55,10 +56,9 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     table: (name) => `hapax.gapless_${name}`,
     textType: () => 'text COLLATE "C"',
     text(value) {
-      const digits = toHex(value);
       // ASCII is the same in every encoding of a database, and a constant is quicker to plan than a call.
-      if (digits.length === 2 * value.length) return `E'${digits.replace(/../g, "\\x$&")}'`;
-      return `convert_from(decode('${digits}', 'hex'), 'UTF8')`;
+      if (/^\p{ASCII}*$/u.test(value)) return `E'${value.replace(/[^\w-]/g, escaped)}'`;
+      return `convert_from(decode('${toHex(value)}', 'hex'), 'UTF8')`;
     },
     hexOf: (sql) => `encode(convert_to(${sql}, 'UTF8'), 'hex')`,
     row: (...fields) => `concat(${fields.join(", ',', ")}) AS fields`,

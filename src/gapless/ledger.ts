@@ -151,7 +151,9 @@ export class Ledger {
     this.#guard ??= `FROM ${table("counters")} WHERE ${held}`;
     const token = found ? fromHex(found[2]) : (expected as string);
     return {
-      ...place,
+      scope: place.scope,
+      period: place.period,
+      parts: place.parts,
       first: numberOf(found?.[0]),
       last: quick ?? numberOf(found?.[1]),
       token,

@@ -86,7 +86,8 @@ export class Rules {
     const parts = sorted.length > 0 ? JSON.stringify(Object.fromEntries(sorted)) : "";
     const place = { scope: call.scope, period: this.#countOf(slot), parts };
     const timeMs = call.time === undefined || isBareDate(call.time) ? undefined : slot.unixMs;
-    return { ...call, rules: this, place, slot, timeMs };
+    const { scope, key, time, nowMs } = call;
+    return { scope, key, time, parts: call.parts, nowMs, rules: this, place, slot, timeMs };
   }
 
   nextOf({ first, last }: { first?: number | undefined; last?: number | undefined } = {}): number {
