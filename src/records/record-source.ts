@@ -23,7 +23,8 @@ export interface Mark {
 }
 
 /** One try: the share that it goes by, the values of that share, and the latest recovery that was known before its write. */
-interface Request extends Ask {
+interface Request {
+  readonly ask: Ask;
   readonly share: Share | undefined;
   readonly bounds: Bounds;
   readonly recoveredAtMs: number;
@@ -73,8 +74,9 @@ export class RecordSource implements BlockSource {
     const view = guard.isClear ? undefined : await guard.recent();
     if (records.contention.isWanted(this.#key)) return records.contention.giveWay();
     const { share, recoveredAtMs } = guard;
-    const request = { ...ask, share, recoveredAtMs, bounds: this.#divide(all, share) };
-    const [granted, unread] = [this.#granted?.record, this.#unread];
+    const request = { ask, share, recoveredAtMs, bounds: this.#divide(all, share) };
+    const granted = this.#granted?.record;
+    const unread = this.#unread;
     const mayAdvance = ask.wanted === 0 && records.canAdvance && !view?.doubt;
     this.#unread = 0;
     if (mayAdvance && this.#mark) {
@@ -121,7 +123,7 @@ export class RecordSource implements BlockSource {
   }
 
   async #swap(expected: Stored<CountRecord> | undefined, request: Request): Promise<Reservation> {
-    const block = blockFrom(expected?.data.next ?? request.bounds.start, request);
+    const block = blockFrom(expected?.data.next ?? request.bounds.start, request.bounds, request.ask);
     if (block.count === 0) return "run-out";
     const data = { next: block.first + BigInt(block.count) * block.step, modulus: request.share?.modulus };
     const record = await this.#guard.records.swap(this.#key, expected, data, this.#granted?.record.revision);
@@ -130,11 +132,13 @@ export class RecordSource implements BlockSource {
 
   /** Gives undefined if the record must be read. */
   async #advance(request: Request): Promise<Reservation | undefined> {
-    const [guard, { needed, bounds, share }] = [this.#guard, request];
-    const by = BigInt(needed) * bounds.step;
+    const guard = this.#guard;
+    const { ask, bounds, share } = request;
+    const by = BigInt(ask.needed) * bounds.step;
     const record = await guard.records.advance(this.#key, by, bounds.max + 1n, share?.modulus, parseCountRecord);
     if (!record) return undefined;
-    const [from, mark] = [record.data.next - by, this.#mark];
+    const from = record.data.next - by;
+    const mark = this.#mark;
     if (mark && (from < mark.next || record.revision <= (this.#granted?.record.revision ?? 0))) {
       this.#isConfirmed = false;
       guard.records.space.noteLoss(guard.records.store, mark.recoveredAtMs);
@@ -142,7 +146,7 @@ export class RecordSource implements BlockSource {
       return undefined;
     }
     // Only the values that it moved over, which are fewer if it began below the first.
-    const block = blockFrom(from, { ...request, bounds: { ...bounds, max: record.data.next - 1n } });
+    const block = blockFrom(from, { start: bounds.start, step: bounds.step, max: record.data.next - 1n }, ask);
     return block.count > 0 ? this.#accept(record, from, block, request) : "lost-race";
   }
 
@@ -198,7 +202,7 @@ export class RecordSource implements BlockSource {
 }
 
 /** It has no numbers if the values have run out. */
-function blockFrom(next: bigint, { bounds, wanted, needed }: Request): Block {
+function blockFrom(next: bigint, bounds: Bounds, { wanted, needed }: Ask): Block {
   const first = roundUp(next, bounds);
   const room = roomFrom(first, bounds);
   const spare = wanted > needed ? Math.max(FIRST_BLOCK, Number(room / ROOM_PARTS)) : 0;

@@ -191,7 +191,8 @@ export class Records {
     parse: Parse<Data>,
   ): Promise<Stored<Data> | undefined> {
     const token = randomName(this.runtime.environment.random());
-    return this.#combine(key, [await this.store.advance(key, { ...plainShape(modulus), token, by, limit })], parse);
+    const { head, tail } = plainShape(modulus);
+    return this.#combine(key, [await this.store.advance(key, { head, tail, token, by, limit })], parse);
   }
 
   /** The records under a prefix, by the rest of their keys. For few enough to hold. */

@@ -1,6 +1,6 @@
 import { HapaxError } from "../errors.js";
 import { asHapaxError, closedError } from "../waiting/failures.js";
-import { Requests } from "../waiting/requests.js";
+import { type Request, Requests } from "../waiting/requests.js";
 import type { Runtime } from "../waiting/runtime.js";
 import type { Advance } from "./advance.js";
 import { mayLift } from "./barrier.js";
@@ -29,6 +29,8 @@ export class StoreClient {
   #offered: Store | undefined;
   readonly #mayCreate: boolean;
   readonly #requests: Requests;
+  /** Those of advances that ended well. In Node a new one costs a third as much as all the rest of an advance. */
+  #controllers: AbortController[] = [];
   #identity: { value: Identity | undefined; at: Moment } | undefined;
   #opening: Promise<void> | undefined;
   #isOpen = false;
@@ -84,8 +86,12 @@ export class StoreClient {
   }
 
   /** Only a value grants. After an error the record may or may not have been moved. */
-  advance(key: string, advance: Advance): Promise<string | undefined> {
-    return this.#callStore(async (signal) => this.#store.advance?.(key, advance, signal));
+  async advance(key: string, advance: Advance): Promise<string | undefined> {
+    const controllers = this.#controllers;
+    const controller = controllers.pop() ?? new AbortController();
+    const value = await this.#callStore((signal) => this.#store.advance?.(key, advance, signal), controller);
+    controllers.push(controller);
+    return value;
   }
 
   /** The keys and texts under a prefix, however many, some at a time. */
@@ -128,7 +134,7 @@ export class StoreClient {
 
   async identity(): Promise<Identity | undefined> {
     const at = momentOf(this.runtime.environment);
-    const value = this.#store.identity && (await this.#callStore(async (signal) => this.#store.identity?.(signal)));
+    const value = this.#store.identity && (await this.#callStore((signal) => this.#store.identity?.(signal)));
     this.#identity = { value, at };
     return value;
   }
@@ -175,6 +181,7 @@ export class StoreClient {
   readonly #disconnect = (): Promise<void> => {
     this.#opening = undefined;
     this.#isOpen = false;
+    this.#controllers = [];
     return this.#store.close();
   };
 
@@ -190,7 +197,7 @@ export class StoreClient {
    * Runs one call to a store or a counter under a deadline.
    * Half of the caller's time leaves room for a second try on a new connection; a slow store gets all of it.
    */
-  call<Result>(run: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  call<Result>(run: Request<Result>, controller?: AbortController): Promise<Result> {
     if (this.#isClosed) return Promise.reject(closedError());
     const { environment, timeoutMs } = this.runtime;
     const limitMs = this.#lastCallTimedOut || this.slowness > 1 / 4 ? timeoutMs : timeoutMs / 2;
@@ -199,7 +206,7 @@ export class StoreClient {
       this.#lastCallTimedOut = true;
       return asHapaxError(reason, this.role);
     };
-    return this.#requests.send(run, limitMs, timedOut).then(
+    return this.#requests.send(run, limitMs, timedOut, controller).then(
       (result) => {
         this.lastCallFailed = false;
         this.#lastCallTimedOut = false;
@@ -214,11 +221,11 @@ export class StoreClient {
     );
   }
 
-  async #callStore<Result>(run: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  async #callStore<Result>(run: Request<Result>, controller?: AbortController): Promise<Result> {
     this.runtime.scheduler.atEnd(this.#disconnect);
     try {
       if (!this.#isOpen || this.#offered) await this.open();
-      const result = await this.call(run);
+      const result = await this.call(run, controller);
       this.isDown = false;
       return result;
     } catch (error) {

@@ -18,18 +18,20 @@ export type { PostgresDriverOptions };
 
 export interface PostgresStoreOptions extends PrefixOption, RiskOption {}
 
+type Entry = { key: string; value: string };
+
 /** No database, no schema, no table, and no primary key yet. */
 const MID_RESTORE = ["3D000", "3F000", "42P01", "42P10"];
 const PAGE = 1000;
 const READ = "SELECT value FROM hapax.records WHERE key = $1";
 const INSERT = `INSERT INTO hapax.records (key, value) VALUES ($1, $2) ON CONFLICT (key) DO NOTHING RETURNING ${DURABLY}`;
 const UPDATE = `UPDATE hapax.records SET value = $2 WHERE key = $1 AND value = $3 RETURNING ${DURABLY}`;
-// It is planned at every call, which is most of its cost, and every operand whose type must be inferred adds to that.
+// Behind a pooler it is planned at every call, and every operand whose type must be inferred adds to that cost.
 // Only CASE makes sure that the shape is checked before a cast.
 const REVISION = "split_part(substr(value, $3::int), ',', 1)::numeric";
 const NEXT = `split_part(value, '"', $4)::numeric`;
 const ADVANCE = `UPDATE hapax.records SET value = format($5, ${REVISION} + '1', ${NEXT} + $6)
-  WHERE key = $1 AND CASE WHEN value ~ $2 THEN ${NEXT} <= $7 END RETURNING value, ${DURABLY}`;
+  WHERE key = $1 AND CASE WHEN value ~ $2 THEN ${NEXT} <= $7 END RETURNING value, pg_backend_pid(), ${DURABLY}`;
 const LIST = `SELECT key, value FROM hapax.records WHERE key LIKE $1 AND key > $2 ORDER BY key LIMIT ${PAGE}`;
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS value";
 
@@ -77,10 +79,10 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
     throw MID_RESTORE.includes(state) ? mayBeRestoring(location(), Object(error).cause ?? error) : error;
   }
 
-  async function query(text: string, values: string[], signal: AbortSignal): Promise<{ key: string; value: string }[]> {
+  async function query(text: string, values: string[], signal: AbortSignal, name?: string): Promise<Entry[]> {
     try {
       if (!creation.hasSeenTable) await findTable(signal);
-      return await database.query(text, values, signal);
+      return await database.query(text, values, signal, name);
     } catch (error) {
       return explain(error);
     }
@@ -116,7 +118,7 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
         by,
         limit - by,
       ];
-      return (await query(ADVANCE, values.map(String), signal))[0]?.value;
+      return (await query(ADVANCE, values.map(String), signal, "hapax_advance"))[0]?.value;
     },
     async *list(prefix, signal): AsyncIterable<[string, string]> {
       const pattern = `${(root + prefix).replace(/[\\%_]/g, "\\$&")}%`;

@@ -64,8 +64,10 @@ export function redisStore(server: string | RedisDriverOptions, options: RedisSt
     },
 
     async advance(key, { head, tail, token, by, limit }, signal) {
-      const words = [key, head, tail, token, String(by), String((limit < LARGEST ? limit : LARGEST) - by)];
-      const value = await primary.use(signal, (send) => send("EVAL", ADVANCE, "1", hash, ...words));
+      const highest = (limit < LARGEST ? limit : LARGEST) - by;
+      const value = await primary.use(signal, (send) =>
+        send("EVAL", ADVANCE, "1", hash, key, head, tail, token, `${by}`, `${highest}`),
+      );
       return (value as string | null) ?? undefined;
     },
 

@@ -3,6 +3,8 @@ import { deadline } from "./environment.js";
 import { closedError } from "./failures.js";
 import type { OpenCalls, Scheduler } from "./scheduler.js";
 
+export type Request<Result> = (signal: AbortSignal) => Promise<Result> | Result;
+
 /** The calls that are under way to one server. */
 export class Requests {
   readonly #scheduler: Scheduler;
@@ -14,26 +16,33 @@ export class Requests {
 
   /** Runs one call under a deadline, which holds even if the call ignores its signal. */
   send<Result>(
-    run: (signal: AbortSignal) => Promise<Result>,
+    run: Request<Result>,
     limitMs: number,
     timedOut: (reason: string) => HapaxError,
+    controller = new AbortController(),
   ): Promise<Result> {
     const start = (calls = this.#calls): Promise<Result> =>
       new Promise((resolve, reject) => {
-        const controller = new AbortController();
+        const end = (error: HapaxError): void => {
+          reject(error);
+          controller.abort(error);
+          forget();
+        };
         const forget = (): void => {
           cancel();
           calls.delete(end);
         };
-        const end = (error: HapaxError): void => {
-          forget();
-          reject(error);
-          controller.abort(error);
-        };
         const expire = (): void => end(timedOut(`it did not answer within ${limitMs} ms`));
         const cancel = deadline(this.#scheduler.host, limitMs, expire);
         calls.add(end);
-        new Promise<Result>((settle) => settle(run(controller.signal))).finally(forget).then(resolve, reject);
+        void (async (): Promise<void> => {
+          try {
+            resolve(await run(controller.signal));
+          } catch (error) {
+            reject(error);
+          }
+          forget();
+        })();
       });
     return this.#scheduler.fence(start);
   }

@@ -33,6 +33,18 @@ test("it keeps to the step from a mark that is off it, and gives the last values
   await expect(orders.next()).rejects.toEqual(withCode("EXHAUSTED"));
 });
 
+test("an advance that met its deadline does not pass its signal on to the next", async () => {
+  const stage = createStage();
+  const { next, hapax } = start(stage);
+  await next();
+  await next();
+  hapax.process.onAdvance = () => {
+    hapax.process.onAdvance = undefined;
+    return new Promise(() => {});
+  };
+  expect([await stage.finish(next()), await next()]).toEqual(["3", "4"]);
+});
+
 test("a lost reply is a gap", async () => {
   const stage = createStage();
   const { next, hapax } = start(stage);

@@ -97,10 +97,29 @@ describeUnless(postgresMissing(), "PostgreSQL", () => {
       const url = bouncer.url.replace(/\/postgres$/, database);
       const store = await opened(url);
       for (let key = 0; key < 6; key++) await store.swap(`shared/${key}`, undefined, "1", signal);
+      await expectAdvances(store, 77n);
       for (let turn = 0; turn < 6; turn++) {
         expect(await query(url, "SHOW synchronous_commit")).toEqual([{ synchronous_commit: "off" }]);
+        expect(await query(url, "SELECT name FROM pg_prepared_statements")).toEqual([]);
       }
     });
+  });
+
+  test("with no pooler an advance is prepared, and goes on in a table that was made again", async () => {
+    const url = await server.createDatabase();
+    const store = await opened(url);
+    await query(
+      url,
+      `CREATE TABLE seen (name text);
+       CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
+         AS 'BEGIN INSERT INTO seen SELECT name FROM pg_prepared_statements; RETURN NULL; END';
+       CREATE TRIGGER note AFTER UPDATE ON hapax.records EXECUTE FUNCTION note()`,
+    );
+    await expectAdvances(store, 1n);
+    expect(await query(url, "SELECT DISTINCT name FROM seen")).toEqual([{ name: "hapax_advance" }]);
+    await query(url, "DROP SCHEMA hapax CASCADE");
+    await opened(url);
+    await expectAdvances(store, 1n);
   });
 
   test("ten processes create the schema at once", async () => {

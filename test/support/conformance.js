@@ -1,3 +1,4 @@
+import { getEventListeners } from "node:events";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { advanced } from "../../src/records/advance.js";
 import { BY_ONE, countAt } from "../../src/testing/conformance/advances.js";
@@ -36,8 +37,10 @@ export function testConformance(name, { server, createStore }) {
 export async function expectAdvances(store, next) {
   let value = countAt(next);
   await store.swap(`count/${next}`, undefined, value, soon());
-  for (let step = 0; step < 4; step++) {
+  const signal = soon();
+  for (let step = 0; step < 8; step++) {
     value = advanced(value, BY_ONE);
-    expect(await store.advance(`count/${next}`, BY_ONE, soon())).toBe(value);
+    expect(await store.advance(`count/${next}`, BY_ONE, signal)).toBe(value);
+    expect(getEventListeners(signal, "abort")).toEqual([]);
   }
 }

@@ -29,15 +29,17 @@ export class Advancer {
 
   async #update(session: Session, isKey: string, advance: Advance, origin: Position): Promise<string | undefined> {
     const { head, tail, token, by, limit } = advance;
-    const rest = `SUBSTRING(record_value, ${head.length + 1})`;
-    const revision = `(CAST(SUBSTRING_INDEX(${rest}, ',', 1) AS DECIMAL(40)) - ${origin.revision})`;
-    const next = `(CAST(SUBSTRING_INDEX(SUBSTRING_INDEX(${rest}, '"', 8), '"', -1) AS DECIMAL(40)) - ${origin.next})`;
+    const rest = `MID(record_value, ${head.length + 1})`;
+    const past = (digits: string, start: bigint): string =>
+      start === 0n ? `CAST(${digits} AS DECIMAL(40))` : `(CAST(${digits} AS DECIMAL(40)) - ${start})`;
+    const revision = past(`SUBSTRING_INDEX(${rest}, ',', 1)`, origin.revision);
+    const next = past(`SUBSTRING_INDEX(SUBSTRING_INDEX(${rest}, '"', 8), '"', -1)`, origin.next);
     const room = limit - by - origin.next;
     // Every byte is valid in latin1. `$` would also match before a final newline.
     const pattern = bytes(`^${shapePattern(advance, "[0-9]{1,40}")}\\z`);
-    const { rows, id } = await session.run(`UPDATE ${this.#table} SET record_value = CONCAT(${bytes(head)},
+    const { rows, id } = await session.run(`UPDATE ${this.#table} SET record_value = CONCAT('${head}',
         LAST_INSERT_ID((${revision} + 1) * ${REACH} + ${next}) DIV ${REACH} + CAST(${origin.revision} AS DECIMAL(40)),
-        ${bytes(`,"token":"${token}","next":"`)}, ${next} + ${origin.next + by}, ${bytes(tail)})
+        ',"token":"${token}","next":"', ${next} + ${origin.next + by}, '${tail}')
       WHERE ${isKey} AND IF(CONVERT(record_value USING latin1) COLLATE latin1_bin REGEXP _latin1 ${pattern},
         ${revision} BETWEEN 0 AND ${REACH} AND ${next} BETWEEN 0 AND ${room < REACH ? room : REACH - 1n}, FALSE)`);
     if (rows !== 1) return undefined;

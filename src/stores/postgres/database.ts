@@ -34,6 +34,8 @@ export class Database {
   #name = "";
   readonly acceptRisk: AcceptedRisks;
   readonly #primary: Primary<Client>;
+  /** Those with no pooler before the server. A pooler greets with a process ID of its own making. */
+  readonly #direct = new WeakSet<Client>();
 
   constructor(target: Target, acceptRisk: unknown) {
     this.location = printable(target.location);
@@ -68,8 +70,13 @@ export class Database {
     return this.#primary.use(signal, work);
   }
 
-  query<Found = Row>(text: string, values: unknown[], signal: AbortSignal): Promise<Found[]> {
-    return this.#primary.use(signal, (client) => run(client, text, values) as Promise<Found[]>);
+  /** A statement with a `name` gives `pg_backend_pid()`. It is prepared once that has shown the connection to be direct. */
+  query<Found = Row>(text: string, values: unknown[], signal: AbortSignal, name?: string): Promise<Found[]> {
+    return this.#primary.use(signal, async (client) => {
+      const rows = await run(client, text, values, this.#direct.has(client) ? name : undefined);
+      if (rows[0]?.pg_backend_pid === `${Object(client).processID}`) this.#direct.add(client);
+      return rows as Found[];
+    });
   }
 
   /** `grants` say what to grant, such as "USAGE ON SCHEMA hapax"; `first` is SQL to run before them. */

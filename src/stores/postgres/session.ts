@@ -71,8 +71,11 @@ export async function connect(
   return { client, destroy, hold: (isHeld) => void socket()[isHeld ? "ref" : "unref"]?.() };
 }
 
-/** The retries end when the statement gets through, or when an abort destroys the connection. */
-export async function run(client: Client, text: string, values: unknown[] = []): Promise<Row[]> {
+/**
+ * The retries end when the statement gets through, or when an abort destroys the connection. With a `name`, the
+ * connection keeps the statement prepared.
+ */
+export async function run(client: Client, text: string, values: unknown[] = [], name?: string): Promise<Row[]> {
   // If its wait for a synchronous standby is cancelled, a commit still succeeds, with only a warning.
   let isUnreplicated = false;
   function onNotice({ routine }: { routine: string | undefined }): void {
@@ -82,7 +85,7 @@ export async function run(client: Client, text: string, values: unknown[] = []):
   try {
     for (;;) {
       try {
-        const result = await client.query<Row>(text, values);
+        const result = await client.query<Row>({ text, values, name });
         if (isUnreplicated) throw new Error("the commit was not confirmed by the synchronous standby");
         // Several statements give a result each.
         return Array.isArray(result) ? result.flatMap(({ rows }) => rows) : result.rows;

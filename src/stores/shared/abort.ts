@@ -3,7 +3,9 @@ export function untilAborted<Result>(signal: AbortSignal, work: Promise<Result>)
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();
-    else signal.addEventListener("abort", abort, { once: true });
-    work.then(resolve, reject).then(() => signal.removeEventListener("abort", abort));
+    else signal.addEventListener("abort", abort);
+    const stopListening = (): void => signal.removeEventListener("abort", abort);
+    work.then(stopListening, stopListening);
+    work.then(resolve, reject);
   });
 }

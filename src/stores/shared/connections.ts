@@ -21,7 +21,7 @@ export class ConnectionKeeper<Client> {
   readonly #connect: Connect<Client>;
   readonly #limit: number;
   #semaphore: Semaphore;
-  readonly #idle = new Set<KeptConnection<Client>>();
+  #idle: KeptConnection<Client>[] = [];
   /** Those that may serve another call: neither lost, nor opened before the last `close`. */
   #reusable = new WeakSet<KeptConnection<Client>>();
 
@@ -39,11 +39,11 @@ export class ConnectionKeeper<Client> {
     let connection: KeptConnection<Client> | undefined;
     try {
       signal.throwIfAborted();
-      connection = this.#takeIdle() ?? (await this.#open(signal));
+      connection = this.#idle.shift() ?? (await this.#open(signal));
       connection.hold(true);
       const result = await untilAborted(signal, work(connection.client));
       connection.hold(false);
-      if (this.#reusable.has(connection)) this.#idle.add(connection);
+      if (this.#reusable.has(connection)) this.#idle.push(connection);
       else connection.destroy();
       return result;
     } catch (error) {
@@ -64,14 +64,8 @@ export class ConnectionKeeper<Client> {
     this.#dropIdle();
   }
 
-  #takeIdle(): KeptConnection<Client> | undefined {
-    const [connection] = this.#idle;
-    if (connection) this.#idle.delete(connection);
-    return connection;
-  }
-
   #dropIdle(): void {
-    for (let connection = this.#takeIdle(); connection; connection = this.#takeIdle()) connection.destroy();
+    for (const connection of this.#idle.splice(0)) connection.destroy();
   }
 
   async #open(signal: AbortSignal): Promise<KeptConnection<Client>> {
@@ -80,7 +74,9 @@ export class ConnectionKeeper<Client> {
     const opening = this.#connect(signal, () => {
       if (!connection) return;
       reusable.delete(connection);
-      if (this.#idle.delete(connection)) connection.destroy();
+      if (!this.#idle.includes(connection)) return;
+      this.#idle = this.#idle.filter((each) => each !== connection);
+      connection.destroy();
     });
     try {
       connection = await untilAborted(signal, opening);

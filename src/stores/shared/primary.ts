@@ -77,10 +77,11 @@ export class Primary<Client> {
     work: (audited: Audited<Client>) => Promise<Result>,
   ): Promise<Result> {
     try {
-      return await this.#keeper.use(signal, async (audited) => {
-        if (audited.auditedAt <= since) Object.assign(audited, await this.#audit(audited.client));
-        return work(audited);
-      });
+      return await this.#keeper.use(signal, (audited) =>
+        audited.auditedAt > since
+          ? work(audited)
+          : this.#audit(audited.client).then((fresh) => work(Object.assign(audited, fresh))),
+      );
     } catch (error) {
       throw signal.aborted ? signal.reason : this.#explain(error);
     }
