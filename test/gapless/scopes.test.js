@@ -301,7 +301,7 @@ forEachEngine((engine) => {
   test("settings cost no further round trip", async () => {
     const { running, committed, configure, issue, tx } = await setUp();
     await configure(INDIAN);
-    const query = vi.spyOn(tx, "query");
+    const query = vi.spyOn(engine.dialect === "mysql" ? tx.connection : tx, "query");
     const tripsOf = async (scope) => {
       for (const _ of "12") await issue({ scope });
       return committed(async () => {
@@ -310,7 +310,8 @@ forEachEngine((engine) => {
         return query.mock.calls.length;
       });
     };
-    expect(await tripsOf(scope)).toBe(await tripsOf("plain"));
+    const trips = engine.dialect === "mysql" ? 3 : 1;
+    expect([await tripsOf(scope), await tripsOf("plain")]).toEqual([trips, trips]);
   });
 
   for (const level of ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]) {

@@ -306,7 +306,7 @@ forEachEngine((engine) => {
     test("mysql2 takes a number in three statements, and LAST_INSERT_ID() stays the caller's", async () => {
       const { series, committed, issue, run, tx } = await setUp(PLAIN);
       await issue();
-      const query = vi.spyOn(tx, "query");
+      const query = vi.spyOn(tx.connection, "query");
       for (const [id, key, statements] of [
         [0, "a", 3],
         [77, "b", 3],

@@ -53,11 +53,11 @@ export const refusal = (code, words = "") => ({ code, message: expect.stringCont
 /** Resolves when a statement that has the series' name, or matches, waits for a lock. Other test files share the server. */
 export async function blocked({ dialect }, url, name) {
   const { run } = await sessionOn(url);
-  const mark = typeof name === "string" ? new RegExp(Buffer.from(name).toString("hex")) : name;
+  const mark = typeof name === "string" ? new RegExp(`${name}|${Buffer.from(name).toString("hex")}`) : name;
   const sql =
     dialect === "postgres"
       ? "SELECT query FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
       : "SELECT trx_query AS query FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
   // InnoDB refreshes that table only after 100 ms without a reader.
-  while (!(await run(sql)).some(({ query }) => mark.test(query?.replaceAll("\\x", "")))) await sleep(150);
+  while (!(await run(sql)).some(({ query }) => mark.test(query))) await sleep(150);
 }
