@@ -58,6 +58,6 @@ export async function blocked({ dialect }, url, name) {
     dialect === "postgres"
       ? "SELECT query FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
       : "SELECT trx_query AS query FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
-  // InnoDB refreshes that table only after 100 ms without a reader.
-  while (!(await run(sql)).some(({ query }) => mark.test(query))) await sleep(150);
+  // InnoDB refreshes that table only after 100 ms without a reader, so two readers must not keep in step.
+  while (!(await run(sql)).some(({ query }) => mark.test(query))) await sleep(150 + 200 * Math.random());
 }
