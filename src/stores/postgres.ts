@@ -25,7 +25,8 @@ const MID_RESTORE = ["3D000", "3F000", "42P01", "42P10"];
 const PAGE = 1000;
 const READ = "SELECT value FROM hapax.records WHERE key = $1";
 const INSERT = `INSERT INTO hapax.records (key, value) VALUES ($1, $2) ON CONFLICT (key) DO NOTHING RETURNING ${DURABLY}`;
-const UPDATE = `UPDATE hapax.records SET value = $2 WHERE key = $1 AND value = $3 RETURNING ${DURABLY}`;
+const UPDATE = `UPDATE hapax.records SET value = $2 WHERE key = $1 AND value = $3
+  RETURNING pg_backend_pid(), ${DURABLY}`;
 // Behind a pooler it is planned at every call, and every operand whose type must be inferred adds to that cost.
 // Only CASE makes sure that the shape is checked before a cast.
 const REVISION = "split_part(substr(value, $3::int), ',', 1)::numeric";
@@ -101,7 +102,7 @@ export function postgresStore(server: string | PostgresDriverOptions, options: P
     async swap(key, expected, next, signal): Promise<boolean> {
       const written = await (expected === undefined
         ? query(INSERT, [root + key, next], signal)
-        : query(UPDATE, [root + key, next, expected], signal));
+        : query(UPDATE, [root + key, next, expected], signal, "hapax_swap"));
       return written.length === 1;
     },
     async advance(key, advance, signal): Promise<string | undefined> {
