@@ -1,15 +1,40 @@
-import { kindNamed, type Raised, type RaiseTarget, type Registry } from "../issuing/index.js";
-import { checkOptionNames } from "../options.js";
+import {
+  checkRaisedScopes,
+  encodeScope,
+  kindNamed,
+  type Raised,
+  type RaiseTarget,
+  type Registry,
+} from "../issuing/index.js";
+import { checkOptionNames, refusal } from "../options.js";
 import { roomFrom } from "../records/block-source.js";
 import { parseCountRecord } from "../records/count-record.js";
+import { DefinitionCache } from "../records/definition-cache.js";
+import { Guard } from "../records/guard.js";
+import type { Records } from "../records/records.js";
 import { entryOf } from "./entry.js";
 
 export type RaiseResult = Raised & { name: string };
 
 export async function raise(registry: Registry, name: string, target: RaiseTarget): Promise<RaiseResult> {
   checkOptionNames("raise()", target, ["to", "above", "scope", "allScopes"]);
-  await entryOf(registry.records, name);
-  return { name, ...(await registry.raise(name, target)) };
+  if ((target.to === undefined) === (target.above === undefined))
+    throw refusal("Say how far to raise it, with either `to` or `above`.");
+  return { name, ...(await registry.keepOpenFor(() => raiseIn(registry.records, name, target))) };
+}
+
+async function raiseIn(records: Records, name: string, target: RaiseTarget): Promise<Raised> {
+  const { definition } = await entryOf(records, name);
+  checkRaisedScopes(name, definition, target);
+  const kind = kindNamed(definition.kind);
+  const cache = new DefinitionCache(name, kind.rules, records, "built-in");
+  // A built-in name is pinned by this, if it is new.
+  const raised = await kind.raise(records, name, await records.run(() => cache.current()), target);
+  // A move that began meanwhile may have missed a record that this made.
+  const guard = new Guard(cache, target.scope === undefined ? undefined : encodeScope(target.scope));
+  await records.run(() => guard.confirm());
+  const others = "That is for this site alone: raise each of the others too.";
+  return guard.share ? { ...raised, message: `${raised.message} ${others}` } : raised;
 }
 
 /** How many values a raise would skip, of how many that are left. Of many counts, it goes by one that is unused. */

@@ -4,7 +4,7 @@ import { type CallOptions, type IdTypes, readCall } from "./kinds/calls.js";
 import type { CodeOptions } from "./kinds/code/definition.js";
 import type { Code } from "./kinds/code/issuer.js";
 import type { NumberAs } from "./kinds/counting/common.js";
-import { type GeneratorKind, KINDS } from "./kinds/list.js";
+import { type GeneratorKind, KIND_OPTIONS } from "./kinds/issuers.js";
 import type { SequenceOptions } from "./kinds/sequence/definition.js";
 import type { ScopedSequence, Sequence } from "./kinds/sequence/generator.js";
 import type { SerialOptions } from "./kinds/serial/definition.js";
@@ -80,7 +80,7 @@ export function createHapax(options: HapaxOptions): Hapax {
 }
 
 export function hapaxOn(registry: Registry): Hapax {
-  const declarers = (Object.keys(KINDS) as GeneratorKind[]).map((kind) => [
+  const declarers = (Object.keys(KIND_OPTIONS) as GeneratorKind[]).map((kind) => [
     kind,
     (name: string, options = {}) => registry.declare(kind, name, options),
   ]);

@@ -1,6 +1,6 @@
 // The only door for the layers above. docs/reasons/architecture.md says what is behind it.
 
-export { type Entry, listNames, mergeDefinitions, parseEntry, readEntry, type Survey, survey } from "./catalog.js";
+export { type Entry, listNames, mergeDefinitions, parseEntry, readEntry } from "./catalog.js";
 export { createHapax, type Hapax, hapaxOn, registryOf } from "./hapax.js";
 export { Health } from "./health.js";
 export { type CallOptions, checkCount, type IdTypes, isPassedOn, readCall } from "./kinds/calls.js";
@@ -9,8 +9,9 @@ export type { Code } from "./kinds/code/issuer.js";
 export type { TakenWorker } from "./kinds/context.js";
 export { MAX_VALUE, type NumberAs, numberForm } from "./kinds/counting/common.js";
 export { Count } from "./kinds/counting/count.js";
-export { decodeScope, encodeScope } from "./kinds/counting/scopes.js";
+export { checkRaisedScopes, decodeScope, encodeScope } from "./kinds/counting/scopes.js";
 export { definitionRows } from "./kinds/describe.js";
+export { type AnyDefinition, type GeneratorKind, KIND_OPTIONS } from "./kinds/issuers.js";
 export type {
   Batch,
   HeldWorker,
@@ -21,7 +22,7 @@ export type {
   Recovery,
   ScopeCount,
 } from "./kinds/kind.js";
-export { type AnyDefinition, type GeneratorKind, KIND_OPTIONS, KINDS, kindNamed, optionsOfAll } from "./kinds/list.js";
+export { KINDS, kindNamed, optionsOfAll } from "./kinds/list.js";
 export { namesOf, type OptionSpec, particularsOf, type ValueSpec } from "./kinds/options.js";
 export { boundsOf, type SequenceDefinition, type SequenceOptions } from "./kinds/sequence/definition.js";
 export { detachSequence } from "./kinds/sequence/detach.js";
@@ -43,3 +44,4 @@ export type { Versions } from "./kinds/versions/issuer.js";
 export { type AnyIssuer, type GeneratorStatus, type HapaxOptions, Registry } from "./registry.js";
 export { drain, FORMS, type Form, Run } from "./run.js";
 export { type Generators, listGenerators, ownOf, subjectOfGenerator } from "./subjects.js";
+export { type Survey, survey } from "./survey.js";

@@ -3,9 +3,8 @@ import { createReporter, type HapaxEvent, type Report } from "../events.js";
 import { checkOptionNames, checkTypes, invalidOption, toInteger } from "../options.js";
 import { MAX_BLOCK } from "../records/block.js";
 import { isSame, withoutKey, wrongKind } from "../records/definition.js";
-import { DefinitionCache } from "../records/definition-cache.js";
+import type { DefinitionCache } from "../records/definition-cache.js";
 import { unknownGenerator } from "../records/definition-record.js";
-import { Guard } from "../records/guard.js";
 import { checkName } from "../records/names.js";
 import { sealedError } from "../records/record.js";
 import { Records } from "../records/records.js";
@@ -21,9 +20,8 @@ import { Semaphore } from "../waiting/semaphore.js";
 import { mergeDefinitions, readEntry } from "./catalog.js";
 import type { CallOptions } from "./kinds/calls.js";
 import type { Context } from "./kinds/context.js";
-import { checkRaisedScopes, encodeScope } from "./kinds/counting/scopes.js";
-import type { Issuer, Raised, RaiseTarget, Status } from "./kinds/kind.js";
-import { type AnyDefinition, type GeneratorKind, kindNamed } from "./kinds/list.js";
+import { type AnyDefinition, type GeneratorKind, issuingOf, KIND_OPTIONS } from "./kinds/issuers.js";
+import type { Issuer, Status } from "./kinds/kind.js";
 import { readOptions } from "./kinds/options.js";
 
 export interface HapaxOptions {
@@ -177,7 +175,7 @@ export class Registry {
         const { definition } = (await readEntry(this.records, name)) ?? {};
         if (!definition && !this.issuers.has(name)) throw unknownGenerator(name);
         if (definition && !this.issuers.has(name))
-          kindNamed(definition.kind).open(name, this.#context).checkUsable?.(definition);
+          new (issuingOf(definition.kind).Issuer)(name, this.#context).checkUsable?.(definition);
         if (definition) this.declare(definition.kind, name, {});
       }
       const issuer = this.issuers.get(name) as AnyIssuer;
@@ -212,12 +210,10 @@ export class Registry {
     return this.#run(undefined, async () => (await cache.propose()).definition);
   }
 
-  async raise(name: string, target: RaiseTarget): Promise<Raised> {
-    if ((target.to === undefined) === (target.above === undefined)) {
-      throw new HapaxError("INVALID_OPTION", "Say how far to raise it, with either `to` or `above`.");
-    }
+  /** For work that `close` must wait for. */
+  async keepOpenFor<Result>(job: () => Promise<Result>): Promise<Result> {
     if (this.#closing) throw closedError();
-    return this.#pending.add(this.#raise(name, target));
+    return this.#pending.add(job());
   }
 
   /** A declaration that the store has turned away fails this too. */
@@ -240,24 +236,6 @@ export class Registry {
       await this.records.close();
     })();
     return this.#closing;
-  }
-
-  async #raise(name: string, target: RaiseTarget): Promise<Raised> {
-    const { records } = this;
-    const cache = await records.run(async () => {
-      const entry = await readEntry(records, name);
-      if (!entry) throw unknownGenerator(name);
-      checkRaisedScopes(name, entry.definition, target);
-      const own = new DefinitionCache(name, kindNamed(entry.definition.kind).rules, records, "built-in");
-      // A built-in name is pinned by this, if it is new.
-      return own.load().then(() => own);
-    });
-    const raised = await kindNamed(cache.kind).raise(records, name, cache.definition as AnyDefinition, target);
-    // A move that began meanwhile may have missed a record that this made.
-    const guard = new Guard(cache, target.scope === undefined ? undefined : encodeScope(target.scope));
-    await records.run(() => guard.confirm());
-    const others = "That is for this site alone: raise each of the others too.";
-    return guard.share ? { ...raised, message: `${raised.message} ${others}` } : raised;
   }
 
   #run<Result>(options: CallOptions | undefined, job: () => Promise<Result | undefined>): Promise<Result> {
@@ -296,8 +274,8 @@ function declareOn(
   context: Context,
 ): { issuer: AnyIssuer; generator: unknown } {
   checkName(name);
-  const options = readOptions(`${kind}()`, kindNamed(kind).options, given);
+  const options = readOptions(`${kind}()`, KIND_OPTIONS[kind], given);
   if (known && known.cache.kind !== kind) throw wrongKind(name, known.cache.kind, kind);
-  const issuer = known ?? kindNamed(kind).open(name, context);
+  const issuer = known ?? new (issuingOf(kind).Issuer)(name, context);
   return { issuer, generator: issuer.declare(options) };
 }

@@ -8,7 +8,8 @@ import { decodeRecord, keys, nameIn } from "../records/record.js";
 import type { Records } from "../records/records.js";
 import { describeSiteOf, type Share } from "../records/share.js";
 import { parseEntry } from "./catalog.js";
-import { type AnyDefinition, kindNamed } from "./kinds/list.js";
+import type { AnyDefinition } from "./kinds/issuers.js";
+import { kindNamed } from "./kinds/list.js";
 import { layoutOf } from "./kinds/snowflake/definition.js";
 import { parseWorkerRecord, spanOf } from "./kinds/snowflake/workers.js";
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { accept } from "../../src/admin/accept.js";
 import { move } from "../../src/admin/move.js";
+import { raise } from "../../src/admin/raise.js";
 import { recover } from "../../src/admin/recover.js";
 import { status } from "../../src/admin/status.js";
 import { everythingIn, expectDistinct, failureOf } from "../support/calls.js";
@@ -28,7 +29,7 @@ test("a clone does not show its original's next codes, and repeats none that it 
   await clone(stage);
   expectDistinct([...given, ...first, ...(await take(stage, MANY))]);
   expect((await status(recordsOf(stage))).generators[0].percentFull).toBeCloseTo(1.2, 1);
-  expect(await stage.start().registry.raise("cards", { above: given[0] })).toHaveProperty("next");
+  expect(await raise(stage.start().registry, "cards", { above: given[0] })).toHaveProperty("next");
 });
 
 test("a snapshot and a move carry the old keys, and nothing else shows them", async () => {

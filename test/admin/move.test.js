@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { move } from "../../src/admin/move.js";
+import { raise } from "../../src/admin/raise.js";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { expectDistinct } from "../support/calls.js";
 import { createStage, withCode } from "../support/stage.js";
@@ -19,7 +20,7 @@ const moveAll = (from, to, options) => move(from.start().registry.records, to.st
 test("a plan writes nothing, and a move goes on in the target from where the source stopped", async () => {
   const { stage, running, issued } = await usedStage();
   const target = otherStage();
-  await stage.start().registry.raise("app", { to: stage.now + 60_000 });
+  await raise(stage.start().registry, "app", { to: stage.now + 60_000 });
   const before = await stage.records();
   expect(await moveAll(stage, target)).toMatchObject({ names: 4, records: 4, applied: false });
   expect([await stage.records(), (await target.records()).size]).toEqual([before, 0]);

@@ -4,6 +4,7 @@ import { accept } from "../../src/admin/accept.js";
 import { create } from "../../src/admin/create.js";
 import { doctor } from "../../src/admin/doctor.js";
 import { move } from "../../src/admin/move.js";
+import { raise } from "../../src/admin/raise.js";
 import { recover } from "../../src/admin/recover.js";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { syncWitness } from "../../src/admin/witness.js";
@@ -111,7 +112,7 @@ test("a floor passes a long window that only the snapshot has, and not a worker 
 
 test("a margin past max is warned of, and still holds when a max that was lost comes back", async () => {
   const stage = createStage();
-  await stage.start().registry.raise("sequence", { to: 1 });
+  await raise(stage.start().registry, "sequence", { to: 1 });
   await stage.start({ blockLimit: 0 }).sequence("small", { max: 10 }).take(8);
   const backup = await stage.records();
   const lost = await stage.start({ blockLimit: 0 }).sequence("small", { max: 100 }).take(20);

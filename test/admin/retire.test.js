@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { raise } from "../../src/admin/raise.js";
 import { replace } from "../../src/admin/replace.js";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { expectDistinct } from "../support/calls.js";
@@ -19,7 +20,7 @@ test("a retired name grants nothing, to running processes or new ones, until tha
   expect(running.status()[0]).toMatchObject({ state: "degraded", error: { code: "SEALED" } });
   expect(await tryAll(stage, stage.start())).toEqual(Array(4).fill("SEALED"));
   await expect(callsOf(running).orders()).rejects.toEqual(withCode("SEALED", "hapax retire orders --undo"));
-  await expect(registry.raise("orders", { to: 50 })).rejects.toEqual(withCode("SEALED"));
+  await expect(raise(registry, "orders", { to: 50 })).rejects.toEqual(withCode("SEALED"));
   for (const name of NAMES) await unretire(registry.records, name);
   expect(new Set(await formats(stage))).toEqual(new Set([1]));
   await stage.pass(2000);
@@ -104,7 +105,7 @@ test.each([
   [
     "it has been raised",
     async ({ registry }, stage) =>
-      (await registry.create("snowflake", "g", {})) && registry.raise("g", { to: stage.now }),
+      (await registry.create("snowflake", "g", {})) && raise(registry, "g", { to: stage.now }),
   ],
   [
     "its counter",

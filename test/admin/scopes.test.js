@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { accept } from "../../src/admin/accept.js";
 import { move } from "../../src/admin/move.js";
+import { raise } from "../../src/admin/raise.js";
 import { recover } from "../../src/admin/recover.js";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { moveScope } from "../../src/admin/scopes/move.js";
@@ -111,7 +112,7 @@ describe("retiring a scope", () => {
   test("does not stop a raise of all scopes, which it keeps when it is undone", async () => {
     const { at, records, running } = await shops();
     await retireScope(records(), SHOP);
-    await at().registry.raise("orders", { allScopes: true, to: 5000 });
+    await raise(at().registry, "orders", { allScopes: true, to: 5000 });
     expect([await issue(running), (await issue(running, `${SHOP}0`))[0]]).toEqual([SEALED, "5000"]);
     await unretireScope(records(), SHOP);
     expect((await issue(running))[0]).toBe("5000");
@@ -215,7 +216,7 @@ describe("moving a scope", () => {
     const { at, go } = await shops();
     const { registry } = at("second");
     await registry.create("sequence", "orders", { start: 1001, scoped: true, max: 7000 });
-    await registry.raise("orders", { scope: SHOP, to: 7000 });
+    await raise(registry, "orders", { scope: SHOP, to: 7000 });
     await go("store", "second");
     expect(await at("second").sequence("orders").take(2, { scope: SHOP })).toEqual(["7000", "7001"]);
   });

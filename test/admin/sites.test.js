@@ -1,10 +1,12 @@
 // What is already there, in a store that is one site of several.
+
 import { expect, test } from "vitest";
 import { accept } from "../../src/admin/accept.js";
 import { create } from "../../src/admin/create.js";
 import { doctor } from "../../src/admin/doctor.js";
 import { inspect } from "../../src/admin/inspect.js";
 import { move } from "../../src/admin/move.js";
+import { raise } from "../../src/admin/raise.js";
 import { recover } from "../../src/admin/recover.js";
 import { status } from "../../src/admin/status.js";
 import { syncWitness } from "../../src/admin/witness.js";
@@ -87,7 +89,7 @@ test("inspect says which site has an ID", async () => {
 
 test("a raise names the site's next number, and says that the others need one", async () => {
   const { sites } = await threeSites();
-  const raised = await sites[1].registry.raise("orders", { to: 500 });
+  const raised = await raise(sites[1].registry, "orders", { to: 500 });
   expect(raised).toEqual({ next: "502", message: expect.stringContaining("each of the others") });
   expect(await sites[1].sequence("orders").next()).toBe("502");
 });

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { doctor } from "../../src/admin/doctor.js";
 import { move } from "../../src/admin/move.js";
+import { raise } from "../../src/admin/raise.js";
 import { replace } from "../../src/admin/replace.js";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { removeWitness, syncWitness } from "../../src/admin/witness.js";
@@ -65,7 +66,7 @@ test("a witness is added to a live system: told of, then required, and then it m
   const refusal = withCode("INVALID_OPTION", "requires its witness, B");
   await expect(old.calls.orders()).rejects.toEqual(refusal);
   await expect(start(store).issue()).rejects.toEqual(refusal);
-  await expect(start(store).raise("orders", { to: 99 })).rejects.toEqual(refusal);
+  await expect(raise(start(store), "orders", { to: 99 })).rejects.toEqual(refusal);
   await expect(start(store, restorable("C")).issue()).rejects.toEqual(refusal);
   expect(await examineWitness(start(store).records)).toMatchObject({
     ok: false,

@@ -1,9 +1,10 @@
 import { inspect } from "node:util";
 import { defaultOptions } from "sqids";
 import { describe, expect, test } from "vitest";
+import { raise } from "../../src/admin/raise.js";
 import { checkDigit } from "../../src/encodings/damm.js";
 import { createFf1 } from "../../src/encodings/ff1.js";
-import { readEntry, survey } from "../../src/issuing/catalog.js";
+import { readEntry, survey } from "../../src/issuing/index.js";
 import { Cipher } from "../../src/issuing/kinds/code/cipher.js";
 import { codeRules } from "../../src/issuing/kinds/code/definition.js";
 import { createTestHapax } from "../../src/testing/test-hapax.js";
@@ -27,7 +28,7 @@ test("a code is FF1 of its position, as in the first sample of SP 800-38G", asyn
   const stage = createStage();
   await pinWithKey(stage, "nist", { length: 10, alphabet: "digits", prefix: "N-" });
   const hapax = stage.start();
-  await hapax.registry.raise("nist", { to: 123456789 });
+  await raise(hapax.registry, "nist", { to: 123456789 });
   expect(await hapax.code("nist").next()).toBe("N-2433477484");
 });
 
@@ -181,7 +182,7 @@ test("status says how full it is, and the last codes survive a call for too many
   const figures = { roomLeft: "999900", percentFull: 0.01, guessHitsOneIn: "10000" };
   expect(hapax.status()).toMatchObject([{ kind: "code", ...figures }]);
   expect(await surveyOf(hapax, "c")).toMatchObject(figures);
-  await hapax.registry.raise("c", { to: 999_990 });
+  await raise(hapax.registry, "c", { to: 999_990 });
   await codes.prefetch(5);
   await expect(codes.take(500)).rejects.toEqual(withCode("EXHAUSTED", "greater length"));
   expect(new Set(await codes.take(110)).size).toBe(110);
@@ -196,9 +197,9 @@ test("a raise above a code goes on after it, and refuses one that is far away", 
   const issued = await stage.start().code("c").take(300);
   await stage.restore(backup);
   const hapax = stage.start();
-  await expect(hapax.registry.raise("c", { above: "7KQ2XM" })).rejects.toEqual(withCode("INVALID_OPTION", "mistyped"));
+  await expect(raise(hapax.registry, "c", { above: "7KQ2XM" })).rejects.toEqual(withCode("INVALID_OPTION", "mistyped"));
   expect(await stage.record("code/c")).toBeNull();
-  await hapax.registry.raise("c", { above: issued[298].toLowerCase() });
+  await raise(hapax.registry, "c", { above: issued[298].toLowerCase() });
   expect(await hapax.code("c").next()).toBe(issued[299]);
 });
 

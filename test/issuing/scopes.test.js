@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { raise } from "../../src/admin/raise.js";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { decodeScope, encodeScope } from "../../src/issuing/kinds/counting/scopes.js";
 import { ACCEPTING, createStage, times, withCode } from "../support/stage.js";
@@ -215,9 +216,9 @@ describe("raising", () => {
     const orders = hapax.sequence("orders", { scoped: true, step: 10 });
     const nextOf = (...scopes) => Promise.all(scopes.map((scope) => orders.next({ scope })));
     await nextOf("a", "b/c");
-    await hapax.registry.raise("orders", { to: 500, scope: "a" });
+    await raise(hapax.registry, "orders", { to: 500, scope: "a" });
     expect(await nextOf("a", "b/c")).toEqual(["501", "11"]);
-    const { message } = await hapax.registry.raise("orders", { above: 100, allScopes: true });
+    const { message } = await raise(hapax.registry, "orders", { above: 100, allScopes: true });
     expect(message).toContain("A scope that it does not know");
     expect(await nextOf("a", "b/c", "new")).toEqual(["511", "101", "1"]);
   });
@@ -226,8 +227,8 @@ describe("raising", () => {
     const hapax = createStage().start();
     const tickets = hapax.serial("tickets", TICKETS);
     await tickets.next({ scope: "a b", time: "2025-05-05" });
-    await hapax.registry.raise("tickets", { above: "2026-07-00040", allScopes: true });
-    await hapax.registry.raise("tickets", { above: "2026-02-00007", scope: "c" });
+    await raise(hapax.registry, "tickets", { above: "2026-07-00040", allScopes: true });
+    await raise(hapax.registry, "tickets", { above: "2026-02-00007", scope: "c" });
     expect(await tickets.next({ scope: "a b" })).toBe("2026-01-00041");
     expect(await tickets.next({ scope: "a b", time: "2025-05-05" })).toBe("2025-05-00002");
     expect(await tickets.next({ scope: "c" })).toBe("2026-01-00008");
@@ -238,9 +239,9 @@ describe("raising", () => {
     await hapax.sequence("each", { scoped: true }).ready();
     await hapax.sequence("plain").ready();
     for (const target of [{}, { scope: "a", allScopes: true }]) {
-      await expect(hapax.registry.raise("each", { to: 5, ...target })).rejects.toEqual(refused("Give either"));
+      await expect(raise(hapax.registry, "each", { to: 5, ...target })).rejects.toEqual(refused("Give either"));
     }
-    await expect(hapax.registry.raise("plain", { to: 5, allScopes: true })).rejects.toEqual(refused("not scoped"));
+    await expect(raise(hapax.registry, "plain", { to: 5, allScopes: true })).rejects.toEqual(refused("not scoped"));
   });
 });
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { raise } from "../../src/admin/raise.js";
 import { sectionOf } from "../../src/issuing/kinds/versions/definition.js";
 import { createStage, isRising, START, times, withCode } from "../support/stage.js";
 
@@ -43,7 +44,7 @@ test.each(["", "k".repeat(1025), 42, undefined])("a key that is not 1 to 1,024 c
 test("a raise lifts every key", async () => {
   const hapax = createStage().start();
   await hapax.registry.create("versions", "inbox", {});
-  await hapax.registry.raise("inbox", { to: 500n });
+  await raise(hapax.registry, "inbox", { to: 500n });
   const issued = await Promise.all(times(100, (n) => hapax.versions("inbox", { as: "number" }).next(`user:${n}`)));
   expect(Math.min(...issued)).toBe(500);
 });
@@ -71,7 +72,7 @@ test("raising many sections keeps few calls in flight, and has no deadline for t
     swapsAt.set(stage.now, (swapsAt.get(stage.now) ?? 0) + 1);
     return apply();
   };
-  await stage.finish(hapax.registry.raise("inbox", { to: 70n }));
+  await stage.finish(raise(hapax.registry, "inbox", { to: 70n }));
   expect(Math.max(...swapsAt.values())).toBeLessThanOrEqual(16);
   expect(await stage.record("versions/inbox/299")).toMatchObject({ next: "70" });
 });

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { raise } from "../../src/admin/raise.js";
 import { syncWitness } from "../../src/admin/witness.js";
 import { createHapax } from "../../src/index.js";
 import { postgresStore } from "../../src/stores/postgres.js";
@@ -302,7 +303,7 @@ describe.each(PLACES)("a definition in the %s", (place) => {
     const stage = createStage();
     await create(stage, "snowflake", {});
     const [backup, floor] = [await stage.records(place), stage.now + 3_600_000];
-    await stage.finish(stage.start(WITNESSED).registry.raise("a", { to: floor }));
+    await stage.finish(raise(stage.start(WITNESSED).registry, "a", { to: floor }));
     await stage.restore(backup, place);
     const ids = stage.start(WITNESSED).snowflake("a");
     expect(ids.decode(await stage.finish(ids.next())).time.getTime()).toBeGreaterThan(floor);

@@ -1,5 +1,7 @@
 // Strict order on a store that can move a count in one statement.
+
 import { expect, test } from "vitest";
+import { raise } from "../../src/admin/raise.js";
 import { retire } from "../../src/admin/retire.js";
 import { ACCEPTING, createStage, isRising, times, withCode } from "../support/stage.js";
 
@@ -98,7 +100,7 @@ test("a raise and a seal land against a stream of advances", async () => {
   const stream = (async () => {
     for (;;) ids.push(await next());
   })().catch((error) => error);
-  await stage.operate((registry) => registry.raise("orders", { to: 1e6 }), { latencyMs: 30 });
+  await stage.operate((registry) => raise(registry, "orders", { to: 1e6 }), { latencyMs: 30 });
   await stage.operate(({ records }) => retire(records, "orders"), { latencyMs: 30 });
   expect(await stage.finish(stream)).toEqual(withCode("SEALED"));
   expect([isRising(ids), Number(ids.at(-1)) >= 1e6]).toEqual([true, true]);

@@ -1,8 +1,10 @@
 // Commands land on a busy store, and running processes heed them.
+
 import { AsyncLocalStorage } from "node:async_hooks";
 import { expect, test } from "vitest";
 import { create } from "../../src/admin/create.js";
 import { move } from "../../src/admin/move.js";
+import { raise } from "../../src/admin/raise.js";
 import { retire } from "../../src/admin/retire.js";
 import { snapshot } from "../../src/admin/snapshot.js";
 import { createHapax } from "../../src/index.js";
@@ -45,7 +47,7 @@ test.each([
 test("a raise from far away lands on a busy count, which fails no call", async () => {
   const stage = createStage();
   const [shop, began] = [await busyShop(stage), stage.now];
-  await stage.operate((registry) => registry.raise("orders", { to: 5000, scope: "a" }), FAR);
+  await stage.operate((registry) => raise(registry, "orders", { to: 5000, scope: "a" }), FAR);
   expect(stage.now - began).toBeLessThan(3000);
   await stage.pass(500);
   expect([shop.codes.size, isRising(shop.ids), Number(shop.ids.at(-1)) > 5000]).toEqual([0, true, true]);

@@ -1,6 +1,8 @@
 // A store that may have lost writes grants no count, until its user has said what happened.
+
 import { describe, expect, test } from "vitest";
 import { accept } from "../../src/admin/accept.js";
+import { raise } from "../../src/admin/raise.js";
 import { recover } from "../../src/admin/recover.js";
 import { syncWitness } from "../../src/admin/witness.js";
 import { ACCEPTING, createStage, withCode } from "../support/stage.js";
@@ -62,7 +64,7 @@ describe("after a restore", () => {
     await expect(hapax.snowflake("new").next()).rejects.toEqual(CHANGED);
     await expect(strict(hapax)).rejects.toEqual(CHANGED);
     expect([await stage.record("def/new"), (await stage.record("sequence/strict")).next]).toEqual([null, "2"]);
-    expect(await stage.finish(hapax.registry.raise("strict", { to: 50 }))).toMatchObject({ next: "50" });
+    expect(await stage.finish(raise(hapax.registry, "strict", { to: 50 }))).toMatchObject({ next: "50" });
   });
 
   test("a running process issues what it has in hand, stops within a second, and is ready again with no call", async () => {

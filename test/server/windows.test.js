@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createAdmin } from "../../src/admin/index.js";
+import { raise } from "../../src/admin/raise.js";
 import { createClient } from "../../src/client/index.js";
 import { registryOf } from "../../src/issuing/index.js";
 import { memoryStore } from "../../src/testing/index.js";
@@ -62,7 +63,7 @@ describe("the route", () => {
   test("a window starts above a floor, also when it extends one", async () => {
     const { ask, hapax } = mountAtNow();
     const { base, lastTick } = await ask();
-    await registryOf(hapax).raise("app", { to: new Date(NOW + 60_000) });
+    await raise(registryOf(hapax), "app", { to: new Date(NOW + 60_000) });
     expect(await ask({ extend: { base, lastTick } })).toMatchObject({ base, firstTick: TICK + 60_001 });
   });
 

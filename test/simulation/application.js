@@ -122,7 +122,8 @@ export class Application {
   }
 
   raise(target) {
-    const raise = () => this.registry.raise(this.#run.workload.nameOf(this.variant), target).then(() => undefined);
+    const raise = () =>
+      this.#run.core.raise(this.registry, this.#run.workload.nameOf(this.variant), target).then(() => undefined);
     return this.#track(
       { operation: "raise", floor: target.to ?? target.above, scope: target.scope, allScopes: target.allScopes },
       raise,

@@ -13,7 +13,7 @@ const MODULES = [
     "records/stripes",
   ],
   ...["retire", "replace", "move", "witness", "accept", "recover"].map((name) => `admin/${name}`),
-  ...["admin/split", "admin/scopes/retire", "admin/scopes/move"],
+  ...["admin/raise", "admin/split", "admin/scopes/retire", "admin/scopes/move"],
 ];
 
 /** The production code that a run needs, as built or from the source. `standIn` may give another file for a module. */

@@ -122,12 +122,7 @@ export const MUTATIONS = [
       'block, request) : "run-out";\n    }\n    /** Gives',
     ],
     "close-accepts-calls": ["closed", QUEUE, "this.isClosed = true", ""],
-    "close-cuts-a-raise-short": [
-      "closed",
-      "issuing/registry.js",
-      "this.#pending.add(this.#raise(name, target))",
-      "this.#raise(name, target)",
-    ],
+    "close-cuts-a-raise-short": ["closed", "issuing/registry.js", "this.#pending.add(job())", "job()"],
     "raise-lowers-record": ["duplicate", "records/count-record.js", "stored > floor", "false"],
     "block-passes-max": ["value", "records/block-source.js", "(max - next) / step + 1n", "(max - next) / step + 2n"],
     "block-leaves-step": [

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { doctor } from "../../src/admin/doctor.js";
 import { move } from "../../src/admin/move.js";
+import { raise } from "../../src/admin/raise.js";
 import { recover } from "../../src/admin/recover.js";
 import { retire, unretire } from "../../src/admin/retire.js";
 import { encodeExtras, resolveLayout } from "../../src/formats/layout.js";
@@ -124,7 +125,7 @@ describeUnless(postgresMissing(), "the functions", () => {
 
   test("no rollback brings an ID back, even far ahead of the clock", async () => {
     const db = await migrated();
-    await db.registry().raise("app", { to: Date.now() + 3_600_000 });
+    await raise(db.registry(), "app", { to: Date.now() + 3_600_000 });
     const ids = [];
     for (const ending of ["ROLLBACK", "ROLLBACK TO s; COMMIT", "COMMIT"]) {
       await db.query("BEGIN; SAVEPOINT s");
@@ -139,7 +140,7 @@ describeUnless(postgresMissing(), "the functions", () => {
     const registry = db.registry();
     for (const hours of [1, 2]) {
       const to = Date.now() + hours * 3_600_000;
-      await registry.raise("app", { to });
+      await raise(registry, "app", { to });
       const id = await db.next();
       expect(timeOf(id)).toBeGreaterThan(to);
       await retire(registry.records, "app");

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { raise } from "../../src/admin/raise.js";
 import { retire } from "../../src/admin/retire.js";
 import { split } from "../../src/admin/split.js";
 import { status } from "../../src/admin/status.js";
@@ -120,7 +121,7 @@ describeUnless(postgresMissing(), "the migration", () => {
     const db = await database();
     const floorMs = Date.now() + 3_600_000;
     await db.registry().create("snowflake", "app", {});
-    await db.registry().raise("app", { to: floorMs });
+    await raise(db.registry(), "app", { to: floorMs });
     await db.migrate();
     expect(timeOf(await db.next())).toBe(floorMs + 1);
 

@@ -1,5 +1,6 @@
-// Adds a kind to the built package's list, and nothing else. A process loads it with --import.
-import { KIND_OPTIONS, KINDS } from "../../dist/esm/issuing/kinds/list.js";
+// Adds a kind to the built package's tables, and nothing else. A process loads it with --import.
+import { ISSUERS, KIND_OPTIONS } from "../../dist/esm/issuing/kinds/issuers.js";
+import { KINDS } from "../../dist/esm/issuing/kinds/list.js";
 import { DefinitionCache } from "../../dist/esm/records/definition-cache.js";
 
 const complete = ({ motto = "", isLoud = false, perCall = [] }) => ({ kind: "toy", motto, isLoud, perCall });
@@ -19,26 +20,28 @@ KINDS.toy = {
   reader: () => ({ text: { fields: (text) => ({ mood: text.split("|")[1] }), shape: "\\S+", reveals: ["a mood"] } }),
   survey: async () => ({ moodsSeen: "many" }),
   findings: () => ["is only a toy."],
-  open(name, context) {
-    const cache = new DefinitionCache(name, rules, context.records, context.creation);
-    let ofProcess = {};
-    async function draw(_count, { mood, tags = {} }) {
-      const { motto, isLoud } = await cache.current();
-      const id = [isLoud ? motto.toUpperCase() : motto, mood, Object.entries(ofProcess), Object.entries(tags)];
-      return (limit) => Array(limit).fill(id.join("|"));
-    }
-    return {
-      cache,
-      draw,
-      declare({ tags, ...declared }) {
-        cache.declare({ declared });
-        ofProcess = tags ?? ofProcess;
-        return { take: async (count, particulars) => (await draw(count, particulars))(count) };
-      },
-      ready: () => cache.current().then(() => {}),
-      status: () => ({ state: "ready", inHand: 0 }),
-      close: async () => {},
-    };
-  },
 };
 KIND_OPTIONS.toy = KINDS.toy.options;
+ISSUERS.toy = { rules, Issuer };
+
+function Issuer(name, context) {
+  const cache = new DefinitionCache(name, rules, context.records, context.creation);
+  let ofProcess = {};
+  async function draw(_count, { mood, tags = {} }) {
+    const { motto, isLoud } = await cache.current();
+    const id = [isLoud ? motto.toUpperCase() : motto, mood, Object.entries(ofProcess), Object.entries(tags)];
+    return (limit) => Array(limit).fill(id.join("|"));
+  }
+  return {
+    cache,
+    draw,
+    declare({ tags, ...declared }) {
+      cache.declare({ declared });
+      ofProcess = tags ?? ofProcess;
+      return { take: async (count, particulars) => (await draw(count, particulars))(count) };
+    },
+    ready: () => cache.current().then(() => {}),
+    status: () => ({ state: "ready", inHand: 0 }),
+    close: async () => {},
+  };
+}

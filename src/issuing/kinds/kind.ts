@@ -13,7 +13,6 @@ import type { Share } from "../../records/share.js";
 import type { Call } from "../../waiting/queue.js";
 import type { Condition } from "../health.js";
 import type { Form, Run } from "../run.js";
-import type { Context } from "./context.js";
 import type { Count } from "./counting/count.js";
 import type { OptionSpec } from "./options.js";
 
@@ -37,8 +36,6 @@ export interface Kind<Pinned extends Definition = Definition> {
   examine?(records: Records, name: string, definition: Pinned): Promise<string | undefined>;
   /** Its marks are at `PREFIX/NAME` and under `PREFIX/NAME/`. Default: the name of the kind. */
   readonly recordPrefix?: string;
-  /** Does no I/O. */
-  open(name: string, context: Context): Issuer<Pinned>;
   /** What the store says about a name, across all processes. It reserves nothing. */
   survey?(records: Records, name: string, entry: DefinitionRecord<Pinned>, terms: SurveyTerms): Promise<Figures>;
   /** Moves a name past IDs that the store does not know of. It has its own retries, and never lowers anything. */

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
+import { raise as raiseName } from "../../../dist/esm/admin/raise.js";
 import { expectDistinct, numbersOf } from "../../support/calls.js";
 import { ACCEPTING, createStage, isRising, loseNextReply, times, withCode } from "../../support/stage.js";
 
 const AS_NUMBER = { as: "number" };
 const nextOf = async (stage) => Number((await stage.record("sequence/s")).next);
-const raise = (hapax, floor) => hapax.registry.raise("s", { to: floor }).then(({ next }) => BigInt(next));
+const raise = (hapax, floor) => raiseName(hapax.registry, "s", { to: floor }).then(({ next }) => BigInt(next));
 
 test("values are start, start + step, ... up to max, with no wrap", async () => {
   const hapax = createStage().start();

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { raise } from "../../../dist/esm/admin/raise.js";
 import { createStage, withCode } from "../../support/stage.js";
 
 /** A user's own counter, which gives these blocks of [first, count, step] in turn. */
@@ -72,7 +73,7 @@ test("a name with a counter never falls back on the store", async () => {
   const refusal = withCode("DEFINITION_MISMATCH", '"own counter"');
   await expect(stage.start().open("s")).rejects.toEqual(refusal);
   await expect(stage.start().sequence("s").next()).rejects.toEqual(refusal);
-  await expect(stage.start().registry.raise("s", { to: 5n })).rejects.toEqual(refusal);
+  await expect(raise(stage.start().registry, "s", { to: 5n })).rejects.toEqual(refusal);
   const other = stage.start().sequence("s", { counter: { ...counterOf([[1n, 1]]), identity: "another" } });
   await expect(other.next()).rejects.toEqual(refusal);
   expect([...(await stage.records()).keys()]).toEqual(["space", "def/s"]);

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { raise } from "../../../src/admin/raise.js";
 import { retire } from "../../../src/admin/retire.js";
 import { createHapax, localSnowflake } from "../../../src/index.js";
 import { memoryStore } from "../../../src/testing/memory-store.js";
@@ -97,10 +98,10 @@ test.each([
 test("a time at or below the floor is refused, also when the raise comes meanwhile", async () => {
   const { stage, hapax, ids } = started();
   await hapax.registry.create("snowflake", "app", OLD);
-  await hapax.registry.raise("app", { to: daysAgo(10) });
+  await raise(hapax.registry, "app", { to: daysAgo(10) });
   await expect(ids.backfill([daysAgo(10)])).rejects.toEqual(withCode("INVALID_OPTION", "not after the floor"));
   expect(await ids.backfill([daysAgo(10) + 1])).toHaveLength(1);
-  hapax.process.onSwap = async (apply) => (await stage.start().registry.raise("app", { to: daysAgo(1) })) && apply();
+  hapax.process.onSwap = async (apply) => (await raise(stage.start().registry, "app", { to: daysAgo(1) })) && apply();
   await expect(ids.backfill([daysAgo(5)])).rejects.toEqual(withCode("INVALID_OPTION", "just been raised"));
 });
 

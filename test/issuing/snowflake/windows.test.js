@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { raise as raiseName } from "../../../dist/esm/admin/raise.js";
 import { expectDistinct } from "../../support/calls.js";
 import { createStage, isRising, loseNextReply, START, times, withCode } from "../../support/stage.js";
 
@@ -183,7 +184,7 @@ test("generators with different extra fields have workers of their own", async (
 test("every take starts above the floor, which only rises and stays within a day", async () => {
   const stage = createStage();
   const [{ registry }] = await started(stage);
-  const raise = (unixMs) => registry.raise("app", { to: unixMs }).then(({ floor }) => Date.parse(floor));
+  const raise = (unixMs) => raiseName(registry, "app", { to: unixMs }).then(({ floor }) => Date.parse(floor));
   expect([await raise(START + 3_600_000), await raise(START)]).toEqual([START + 3_600_000, START + 3_600_000]);
   await expect(raise(START + 86_400_001)).rejects.toEqual(withCode("INVALID_OPTION", "over a day ahead"));
   const [b, ids] = await started(stage);

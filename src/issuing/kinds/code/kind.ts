@@ -6,14 +6,13 @@ import { show } from "../../../text.js";
 import type { Kind } from "../kind.js";
 import { loadCipher } from "./cipher.js";
 import { boundsOf, CODE_OPTIONS, type CodeDefinition, codeRules, recordKey, withNewKey } from "./definition.js";
-import { CodeIssuer, figuresOf, runningOutOfCodes } from "./issuer.js";
+import { figuresOf, runningOutOfCodes } from "./issuer.js";
 import { numberOf, readDigits, spell } from "./text.js";
 
 export const code: Kind<CodeDefinition> = {
   summary: "short texts that show no count, for bookings and vouchers",
   options: CODE_OPTIONS,
   rules: codeRules,
-  open: (name, context) => new CodeIssuer(name, context),
 
   reader(definition) {
     const { prefix, alphabet, length, check, groups = [length + Number(check)] } = definition;

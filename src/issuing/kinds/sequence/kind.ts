@@ -9,14 +9,13 @@ import { floorOf } from "../counting/common.js";
 import { decodeScope, encodeScope, raiseAllScopes, shownCount, subjectOf, UNKNOWN_SCOPES } from "../counting/scopes.js";
 import type { Kind } from "../kind.js";
 import { boundsOf, SEQUENCE_OPTIONS, type SequenceDefinition, sequenceRules } from "./definition.js";
-import { needsCounter, runningOutOfRoom, SequenceIssuer, scopeKey } from "./issuer.js";
+import { needsCounter, runningOutOfRoom, scopeKey } from "./issuer.js";
 
 export const sequence: Kind<SequenceDefinition> = {
   summary: "small numbers that count up",
   options: SEQUENCE_OPTIONS,
   rules: sequenceRules,
   fixed: { counter: STORE_COUNTER },
-  open: (name, context) => new SequenceIssuer(name, context),
 
   async survey(records, name, { definition }, { scope, share: whole }) {
     if (definition.counter !== STORE_COUNTER || (definition.scoped && scope === undefined)) return {};

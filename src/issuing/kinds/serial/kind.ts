@@ -15,7 +15,6 @@ import {
   serialRules,
   whoseCount,
 } from "./definition.js";
-import { SerialIssuer } from "./issuer.js";
 
 const UNKNOWN_TEXTS =
   "A serial's period, part or scope that neither the store nor the snapshot has starts again from its first number. Raise each with `hapax raise NAME --above`.";
@@ -41,7 +40,6 @@ export const serial: Kind<SerialDefinition> = {
   summary: "numbers for people, from a pattern",
   options: SERIAL_OPTIONS,
   rules: serialRules,
-  open: (name, context) => new SerialIssuer(name, context),
 
   /** A serial's date is a place in a calendar and not an instant, so a reading has no time. */
   reader(definition) {

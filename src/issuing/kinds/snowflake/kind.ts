@@ -9,7 +9,6 @@ import type { Records } from "../../../records/records.js";
 import { HELD_BY_DATABASE, isOwn } from "../../../records/share.js";
 import type { Kind } from "../kind.js";
 import { layoutOf, parseWorkers, SNOWFLAKE_OPTIONS, type SnowflakeDefinition, snowflakeRules } from "./definition.js";
-import { SnowflakeIssuer } from "./issuer.js";
 import { runningOut } from "./lifetime.js";
 import { fixedFields } from "./per-call.js";
 import { ownWorkers, parseWorkerRecord, spanOf } from "./workers.js";
@@ -24,7 +23,6 @@ export const snowflake: Kind<SnowflakeDefinition> = {
   options: SNOWFLAKE_OPTIONS,
   rules: snowflakeRules,
   recordPrefix: "worker",
-  open: (name, context) => new SnowflakeIssuer(name, context),
   reader: (definition) => ({ layout: layoutOf(definition), workers: parseWorkers(definition.workers) }),
   ownedBy(definition, fields) {
     const { worker } = layoutOf(definition);

@@ -4,14 +4,12 @@ import { keys } from "../../../records/record.js";
 import { floorOf } from "../counting/common.js";
 import type { Kind } from "../kind.js";
 import { MAX_VERSION, VERSIONS_OPTIONS, type VersionsDefinition, versionsRules } from "./definition.js";
-import { VersionsIssuer } from "./issuer.js";
 
 export const versions: Kind<VersionsDefinition> = {
   summary: "a rising number for each key",
   options: VERSIONS_OPTIONS,
   rules: versionsRules,
   fixed: { hash: "fnv1a" },
-  open: (name, context) => new VersionsIssuer(name, context),
 
   recovery: (name, { sections }) => ({
     bounds: { start: 1n, step: 1n, max: MAX_VERSION },
