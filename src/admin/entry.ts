@@ -12,7 +12,11 @@ export async function entryOf(records: Records, name: string, others: readonly s
   const entry = await findEntry(records, name);
   if (entry) return entry;
   let known: string[] = [];
-  for await (known of nameBatches(records)) break;
+  try {
+    for await (known of nameBatches(records)) break;
+  } catch {
+    // The name is unknown all the same.
+  }
   throw unknownGenerator(name, suggest(name, [...known, ...BUILT_IN_NAMES, ...others]));
 }
 

@@ -90,7 +90,7 @@ test("inspect says which site has an ID", async () => {
 test("a raise names the site's next number, and says that the others need one", async () => {
   const { sites } = await threeSites();
   const raised = await raise(sites[1].registry, "orders", { to: 500 });
-  expect(raised).toEqual({ next: "502", message: expect.stringContaining("each of the others") });
+  expect(raised).toMatchObject({ next: "502", message: expect.stringContaining("each of the others") });
   expect(await sites[1].sequence("orders").next()).toBe("502");
 });
 

@@ -147,7 +147,7 @@ export const MUTATIONS = [
     "calls-fail-together": ["deadline", QUEUE, "waiter.since + timeoutMs > firedAt", "false"],
   }),
   ...among(({ advances, counters }) => advances && !counters, {
-    "advance-gives-what-it-did-not-pass": ["unreserved", SOURCE, "next - by,", "next - by - bounds.step,"],
+    "advance-gives-what-it-did-not-pass": ["unreserved", SOURCE, "next - by;", "next - by - bounds.step;"],
     "lost-advance-is-read-back": [
       "unreserved",
       RECORDS,
