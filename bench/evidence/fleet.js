@@ -28,7 +28,7 @@ export function borrowed(store, used = { calls: 0, rows: 0 }) {
 
 /**
  * Gives `{ seconds, failed, calls, rows }` up to the last first ID, and `close`. Instances with one store object take
- * turns at one gate. With `isApart` each has an object of its own, as separate processes would.
+ * turns at one semaphore. With `isApart` each has an object of its own, as separate processes would.
  */
 export async function startFleet(stores, count, { name = "fleet", options, isApart = false } = {}) {
   const used = { calls: 0, rows: 0 };

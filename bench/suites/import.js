@@ -18,7 +18,7 @@ function costOf(type, code) {
 }
 
 export default async function (bench) {
-  const rounds = bench.quick ? 7 : 31;
+  const rounds = bench.quick ? 7 : 101;
   const common = { ours: "hapax-id", unit: "ms", atMost: true, rounds };
   for (const [type, load] of Object.entries(LOADERS)) {
     await bench.compareBy({

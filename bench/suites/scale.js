@@ -54,8 +54,8 @@ async function measureStarts(bench, url) {
     }
     const { seconds, failed, close } = await startFleet(stores, 1000, { name: "apart", isApart: true });
     await close();
-    bench.report({ work: "1,000 snowflakes start with a gate each", figure: seconds, unit: "s" });
-    bench.report({ work: "1,000 snowflakes start with a gate each: failed calls", figure: failed, unit: "" });
+    bench.report({ work: "1,000 snowflakes start with a semaphore each", figure: seconds, unit: "s" });
+    bench.report({ work: "1,000 snowflakes start with a semaphore each: failed calls", figure: failed, unit: "" });
   } finally {
     await Promise.all(stores.map((store) => store.close()));
   }

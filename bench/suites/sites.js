@@ -24,14 +24,14 @@ export const cases = {
   "unsplit store": issuing,
 };
 
-const HOT = { timing: { rounds: 61 } };
+const HOT = { timing: { rounds: 121 } };
 
 const WORKS = {
   "Snowflake nextSync() in a site": { ...HOT, kind: "snowflake", method: "nextSync" },
   "Snowflake next() in a site": { ...HOT, kind: "snowflake", method: "next" },
   "Sequence next() in a site": { ...HOT, kind: "sequence", method: "next" },
   "Strict order in a site": {
-    timing: { sliceMs: 200, rounds: 15, warmUpMs: 1000 },
+    timing: { sliceMs: 100, rounds: 61, warmUpMs: 3000 },
     kind: "sequence",
     options: { order: "strict" },
     method: "next",

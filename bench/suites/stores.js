@@ -142,7 +142,7 @@ export default async function (bench) {
     `A renewal reads the store's clock and swaps. A snowflake does one every ${RENEWAL_SECONDS.toFixed(1)} s.`,
   );
   bench.note(
-    `The 1,000 snowflakes have one name, the default timeoutMs and an instance each. These share ${STORES} store objects, and so ${STORES} gates.`,
+    `The 1,000 snowflakes have one name, the default timeoutMs and an instance each. These share ${STORES} store objects, and so ${STORES} semaphores.`,
   );
   bench.note("HAPAX_BENCH_ENGINES=etcd,redis runs only those.");
 }
