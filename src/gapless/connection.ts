@@ -44,7 +44,9 @@ export function notInstalled({ name }: Dialect, cause?: unknown): HapaxError {
 export function says(error: unknown, pattern: RegExp, depth = 4): boolean {
   if (Object(error) !== error || depth === 0) return false;
   const { code, errno, message, cause, original, driverError } = Object(error);
-  return pattern.test(`${code} ${errno} ${message}`) || says(cause ?? original ?? driverError, pattern, depth - 1);
+  // An ORM may repeat the statement, whose constants are the user's text.
+  const said = `${code} ${errno} ${message}`.replace(/\bE'[\w\\-]*'/g, "");
+  return pattern.test(said) || says(cause ?? original ?? driverError, pattern, depth - 1);
 }
 
 const ABORTED = /must be rolled back|\b25P02\b|is aborted|interrupted|killed|no transaction is active/;
