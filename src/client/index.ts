@@ -104,7 +104,8 @@ export function createClient(options: ClientOptions): Client {
   checkOptionNames("createClient", options, CLIENT_OPTIONS);
   const { token, onEvent, serverless = isWorkerd(), fetch: send = globalThis.fetch } = options;
   checkToken(token);
-  checkTypes("function", { fetch: send, onEvent });
+  if (typeof send !== "function") throw invalidOption("fetch", send, "give a function.");
+  checkTypes("function", { onEvent });
   checkTypes("boolean", { serverless });
   const timeoutMs = toInteger("timeoutMs", options.timeoutMs ?? 5000, 1, 3_600_000);
   const scheduler = serverless ? new PerCallScheduler(systemEnvironment) : backgroundScheduler(systemEnvironment);

@@ -25,11 +25,20 @@ export function toServerUrls(urls: ClientOptions["urls"]): string[] {
   const list: unknown = typeof urls === "string" ? [urls] : urls;
   if (!Array.isArray(list) || list.length === 0) throw invalidOption("urls", urls, "give a server's URL, or several.");
   return list.map((text) => {
-    const isPlain = /^https?:\/\/[^\s/?#@]+(\/[^\s?#@]*)?$/i.test(text);
-    if (isPlain && URL.canParse(text)) return new URL(text).href.replace(/\/+$/, "");
+    const plain = /^https?:\/\/[^\s/?#@]+(\/[^\s?#@]*)?$/i.test(text) ? parseUrl(text) : undefined;
+    if (plain) return plain.href.replace(/\/+$/, "");
     const shown = typeof text === "string" ? withoutUrlSecrets(text).replace(/^[^/]*@/, "***@") : text;
     throw invalidOption("A URL", shown, 'give one such as "http://localhost:4272", with no credentials and no query.');
   });
+}
+
+/** Not every runtime with `fetch` has `URL.canParse`. */
+function parseUrl(text: string): URL | undefined {
+  try {
+    return new URL(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** `fetch` would refuse a bad one too, but with the token in its message. */

@@ -233,6 +233,14 @@ test.each([
   expect(() => createClient(options)).not.toThrow(/hunter2/);
 });
 
+test("it needs a fetch, and no URL.canParse, which some runtimes with one lack", () => {
+  onTestFinished(() => vi.unstubAllGlobals());
+  vi.stubGlobal("URL", Object.assign(class extends URL {}, { canParse: undefined }));
+  vi.stubGlobal("fetch", undefined);
+  expect(() => createClient({ urls: URLS, fetch: vi.fn() })).not.toThrow();
+  expect(() => createClient({ urls: URLS })).toThrow("fetch is undefined: give a function.");
+});
+
 test("a script that uses a real server and never closes its client ends by itself", async () => {
   const { url } = await serveForTest();
   const lines = await runScript(`
