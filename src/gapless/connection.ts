@@ -51,7 +51,8 @@ export function says(error: unknown, pattern: RegExp, depth = 4): boolean {
 
 const ABORTED = /must be rolled back|\b25P02\b|is aborted|interrupted|killed|no transaction is active/;
 
-const NO_TABLE = /(42P01|no such table|ER_NO_SUCH_TABLE|\b1146\b).*hapax[._]gapless_/;
+/** MySQL's number counts as an errno, or as Prisma quotes it. In a statement it may be an invoice's. */
+const NO_TABLE = /(42P01|no such table|ER_NO_SUCH_TABLE|^\S+ 1146 |`1146`).*hapax[._]gapless_/;
 
 export class Connection {
   readonly dialect: Dialect;

@@ -57,14 +57,14 @@ forEachEngine((engine) => {
       await expect(db.$transaction(late, { timeout: 50, maxWait: 30_000 })).rejects.toMatchObject({ code: "P2028" });
     });
 
-    test.each(["Knex", "Drizzle"])("a scope that %s repeats in an error is not read as its code", async (orm) => {
+    test.each(["Knex", "Drizzle"])("a scope or a number that %s repeats in an error is not its code", async (orm) => {
       const client = CLIENTS.find(({ name }) => name === orm);
       const { db, transaction, run, close } = await client.open(await createDatabase(engine), "postgres");
       onTestFinished(close);
       await installGapless(db);
-      const series = gapless("a", { pattern: "{seq:1}" });
-      // MySQL's number for a missing table.
-      const issue = (tx) => series.issue(tx, { scope: "1146" });
+      // MySQL's and PostgreSQL's codes for a missing table.
+      const series = gapless("a", { pattern: "{seq:4}", max: 1146 });
+      const issue = (tx) => series.issue(tx, { scope: "42P01" });
       await transaction(issue);
       const failure = await transaction(async (tx) => {
         await run(tx, "SET TRANSACTION READ ONLY");

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { inspectionsOf } from "../../formats/inspection/describe.js";
 import { MAX_PASTED_LENGTH, type Reader, readerOf, unreadIn } from "../../formats/inspection/read.js";
-import { roundingWarning } from "../../formats/spreadsheet.js";
 import { invalidOption } from "../../options.js";
 import { KEYS_VARIABLE } from "../../public-id/keys.js";
 import { type Answerer, answerEach, atLine } from "../input.js";
 import { ownOfFlags } from "../inspect/own.js";
+import { roundingWarner } from "../inspect/rounding.js";
 import { annotate, viewOf } from "../inspect/view.js";
 import { jsonLine, say } from "../output.js";
 import { addSubjectFlags, refuseFlags, type SubjectFlags, subjectOf } from "../subject.js";
@@ -55,16 +55,13 @@ export function register(program: Command): void {
 }
 
 function inspecting({ read }: Reader, isNamed: boolean, { json }: Flags): Answerer {
-  // Zeros at the end may be a spreadsheet's or the ID's own, so such an ID is read, with one warning for the run.
-  let hasWarned = false;
+  const checkRounding = roundingWarner();
   return {
     maxLength: MAX_PASTED_LENGTH,
     answer(input, lineNumber) {
       const found = read(input);
-      const [rounding] = hasWarned ? [] : found.flatMap(({ text }) => roundingWarning(text) ?? []);
-      hasWarned ||= rounding !== undefined;
-      for (const warning of [rounding ?? [], unreadIn(input, found)].flat())
-        say(`hapax: ${atLine(lineNumber, warning)}`);
+      for (const { text } of found) checkRounding(text, lineNumber);
+      for (const warning of unreadIn(input, found)) say(`hapax: ${atLine(lineNumber, warning)}`);
       if (!json) return found.map((each) => viewOf(each, isNamed));
       return jsonLine({ input, readings: found.flatMap((each) => inspectionsOf(each, isNamed)) });
     },
