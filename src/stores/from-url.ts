@@ -18,6 +18,8 @@ const ADAPTERS: [schemes: string[], load: () => Promise<(url: string) => Store>]
 export async function storeFromUrl(url: string): Promise<Store> {
   const scheme = /^([a-z][a-z\d+.-]*):/i.exec(withPlainScheme(String(url)))?.[1]?.toLowerCase() ?? "";
   const [, load] = ADAPTERS.find(([schemes]) => schemes.includes(scheme)) ?? [];
+  // The adapter says what to give instead.
+  if (scheme.startsWith("prisma")) return (await import("./postgres.js")).postgresStore(url);
   if (load) return (await load())(url);
   const starts = ADAPTERS.map(([[first]]) => (first === "sqlite" ? "sqlite:PATH" : `${first}://`));
   const known = ADAPTERS.flatMap(([schemes]) => schemes);

@@ -126,6 +126,7 @@ describe("standard input", () => {
     const { code, rows, stderr } = await json([], { input: "1541815603606030000\n1541815603606040000\n" });
     expect([code, rows.length]).toEqual([0, 2]);
     expect(stderr).toMatch(/^hapax: line 1: .*spreadsheet.*\n$/);
+    expect((await json([TWEET, "262364012345675000"])).stderr).toBe("");
   });
 
   test("a line past the limit is refused, and the next is read", async () => {

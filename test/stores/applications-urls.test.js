@@ -125,7 +125,7 @@ test.for([
   ["jdbc:postgresql://b/shop&password=hunter2", "password= is not read"],
   ["jdbc:postgresql://b/shop;user=app;password=hunter2", "password= is not read"],
   ["jdbc:mysql://(host=b,password=hunter2)/shop", "host or host:port"],
-  ["prisma+postgres://a/?api_key=hunter2", "postgres://"],
+  ["prisma+postgres://a/?api_key=hunter2", "direct URL"],
   ["jdbc:mysql://a/shop?password=hunter2&trustCertificateKeyStoreUrl=file:x", "does not read"],
   ["jdbc:mysql://a/shop?socketFactory=x&cloudSqlInstance=y", "does not read"],
   ["mysql://a/shop?useSSL=false&sslaccept=strict", "turns TLS off"],

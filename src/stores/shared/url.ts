@@ -30,6 +30,8 @@ const ENDPOINT = /^(?:\[([\da-f:.]+)\]|(%2f[^\s:[\]]*|[^\s:[\]=]*))(?::(\d{1,5})
 const ESCAPE_FIX =
   "write it as scheme://user:password@host:port/path, with any of % / ? # @ in a part percent-encoded.";
 
+const PRISMA_FIX = "it leads to Prisma's HTTP service. Give the database's direct URL, which starts with postgres://.";
+
 /** The parameters that decide, on some engine, which records are reached. */
 const DECISIVE = /^(prefix|schema|db(name)?|host|port|user(name)?|(unix_?)?socket(path)?|dc|acceptRisk)$/i;
 /** A parameter that a wrong or escaped separator has made part of the path, or of another's value. */
@@ -53,6 +55,7 @@ export function withPlainScheme(url: string): string {
 export function parseStoreUrl(given: string, schemes: readonly string[]): StoreUrl {
   if (typeof given !== "string") throw invalidUrl(typeof given, `give text that starts with ${schemes[0]}://.`);
   const url = withPlainScheme(given);
+  if (/^prisma(\+postgres)?:/i.test(url)) throw invalidUrl(url, PRISMA_FIX);
   const scheme = schemes.find((known) => url.toLowerCase().startsWith(`${known}://`));
   if (scheme === undefined)
     throw invalidUrl(url, `start it with ${schemes.map((known) => `${known}://`).join(" or ")}.`);
