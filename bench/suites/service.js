@@ -34,7 +34,7 @@ export default async function (bench) {
     startServer({ name: "bare", command: ({ port }) => [process.execPath, "-e", bareServer(port)] }),
   );
   const ports = { hapax: hapax.ports.redis, Redis: redis.port };
-  const rounds = bench.quick ? 3 : 7;
+  const rounds = bench.quick ? 3 : 15;
 
   /** One round first, which does not count, so that the code is compiled and the blocks have grown. */
   async function compare(work, peers, sample) {
