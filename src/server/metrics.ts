@@ -24,6 +24,7 @@ const EVENT_TYPES: HapaxEvent["type"][] = [
 
 /** A scrape waits this long for the store, and then gives what was last known. */
 const LOOK_WAIT_MS = 500;
+const MAX_UNOBSERVED = 1024;
 
 type Figure = (status: GeneratorStatus) => number | undefined;
 
@@ -66,7 +67,10 @@ export class Metrics {
     labelNames: ["protocol", "operation"],
     buckets: [0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 5],
     registers: [this.registry],
+    collect: () => this.#observeAll(),
   });
+  /** One at a time, between requests, the histogram would take a tenth of the service's time. */
+  readonly #unobserved: { series: { observe(seconds: number): void }; seconds: number }[] = [];
 
   constructor(generators: Registry, directory: Directory, access: Access, store: SharedResult<StoreSafety>) {
     const { records } = generators;
@@ -136,7 +140,14 @@ export class Metrics {
 
   latency(protocol: string, operation: string): Latency {
     const series = this.#durations.labels(protocol, operation);
-    return (startedAt) => series.observe((performance.now() - startedAt) / 1000);
+    return (startedAt) => {
+      const seconds = (performance.now() - startedAt) / 1000;
+      if (this.#unobserved.push({ series, seconds }) === MAX_UNOBSERVED) this.#observeAll();
+    };
+  }
+
+  #observeAll(): void {
+    for (const { series, seconds } of this.#unobserved.splice(0)) series.observe(seconds);
   }
 
   #counter(name: string, help: string, labelNames: string[], fill?: (counter: Counter) => void): Counter {
