@@ -288,8 +288,12 @@ test("a change to a generator is named, and made only when it is confirmed", asy
   await focusedProblem(page).toMatch(/^Max: .*100000.* can only grow/);
 
   await form.getByLabel("Max").fill("999999");
-  await form.getByRole("button", { name: "Create" }).dblclick({ delay: 150 });
+  await create(page, {});
   await textOf(form.getByRole("status")).toContain("This would change max from 100000 to 999999.");
+  // The second click of a double click, which the answer has overtaken.
+  await form.getByRole("button", { name: "Change it" }).hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
   await textOf(form).toMatch(/Small numbers that count up.*a config file that gives the old value/s);
   await form.getByRole("button", { name: "Leave it as it is" }).click();
   await create(page, {});
